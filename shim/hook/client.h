@@ -1,0 +1,43 @@
+/*
+ * What the hooks need from the rest of the shim. The hooks keep errno around these calls. Pointers in the structures
+ * are borrowed for the call. None of these functions calls into the dynamic loader.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/bytes.h"
+
+struct loaded_object {
+    const char *name;      /* as the loader has it; empty for the main program */
+    const char *soname;    /* NULL if it has none */
+    struct bytes build_id; /* empty if it has none */
+    uintptr_t bias;        /* added to the file's addresses */
+    uintptr_t start, end;  /* the span of its segments in memory */
+};
+
+struct dlopen_attempt {
+    uint64_t number;    /* counts from 1 in each process; pairs a beginning with its end */
+    const char *name;   /* NULL for the main program. A long name may be cut at the end of an attempt */
+    int flags;
+    const void *caller; /* the return address */
+    /* At the end only. With neither set, the outcome could not be learnt. */
+    uintptr_t loaded;  /* any address inside the object that was returned */
+    const char *error; /* the loader's words */
+};
+
+/* Called once, before any other function here; possibly before the shim's own constructor. */
+void client_start(void);
+
+/* Whether calls to `name` are of interest. Asked for every import of every object, so it rejects quickly. */
+bool client_wants(const char *name);
+
+/* What the program should call in place of `real`; `real` itself if it is a wrapper already or cannot be wrapped. */
+void *client_wrap(const char *name, void *real);
+
+void client_object_loaded(const struct loaded_object *object);
+void client_object_unloaded(uintptr_t start);
+void client_dlopen_begins(const struct dlopen_attempt *attempt);
+void client_dlopen_ended(const struct dlopen_attempt *attempt);

@@ -1,0 +1,33 @@
+/*
+ * Getting between the program and its libraries, without changing which libraries it gets. This folder knows the
+ * dynamic loader and nothing of GPUs or traces; what it needs from the rest of the shim is in client.h.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+#define EXPORTED __attribute__((visibility("default")))
+
+/*
+ * Reports this thread's unfinished dlopen, if it has ended by now. A tail-called dlopen returns straight to its
+ * caller, so its outcome is only read later. Costs one thread-local load when nothing is pending.
+ */
+void hook_settle(void);
+
+/* Brings the list of objects up to date: glibc also loads and unloads objects without calling dlopen. */
+void hook_rescan(void);
+
+/* Reports every loaded object again, for the fresh trace of a forked child. */
+void hook_report_objects_again(void);
+
+/* The next definition of a C library function that the shim exports too. Leaves dlerror() and errno alone. */
+void *hook_next(const char *name);
+
+/*
+ * The real address of `name` in the object that contains `address`, or NULL. Leaves dlerror() and errno alone, loads
+ * nothing and runs no constructor.
+ */
+void *hook_find_beside(const void *address, const char *name);
+
+/* The real address of `name` in any loaded object, or NULL. Otherwise like hook_find_beside(). */
+void *hook_find_anywhere(const char *name);

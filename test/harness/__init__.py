@@ -1,0 +1,105 @@
+"""Running programs with and without the shim, and reading their traces through cltrace-report."""
+
+import json
+import os
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = ROOT / os.environ.get("BUILD", "build")
+SHIM = BUILD / "libcltrace.so"
+REPORT = BUILD / "cltrace-report"
+TIMEOUT = 240
+
+
+def require(present, what):
+    """Skips a test whose dependency is missing; in CI, where set-up installs them all, fails it."""
+    if not present:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+
+
+def run(command, env=None, **options):
+    """Runs a command and captures its text. A variable set to None is removed."""
+    merged = {**os.environ, **(env or {})}
+    return subprocess.run(
+        [str(word) for word in command],
+        env={name: str(value) for name, value in merged.items() if value is not None},
+        capture_output=True,
+        encoding="utf-8",
+        errors="backslashreplace",
+        timeout=TIMEOUT,
+        check=False,
+        **options,
+    )
+
+
+def report(*arguments, **options):
+    return run([REPORT, *arguments], **options)
+
+
+def report_json(*arguments, **options):
+    result = report(*arguments, "--json", **options)
+    assert result.returncode in (0, 1), result.stderr
+    return json.loads(result.stdout)
+
+
+def problems(verdict):
+    """The findings that a healthy program must not get."""
+    return [finding for finding in verdict["findings"] if finding["severity"] != "note"]
+
+
+def words_of(finding):
+    return "\n".join([finding["title"], *finding["evidence"], finding["fix"]])
+
+
+@dataclass
+class Traced:
+    """A finished run under the shim."""
+
+    returncode: int
+    stdout: str
+    stderr: str
+    folder: Path
+
+    @property
+    def traces(self):
+        return sorted(self.folder.iterdir())
+
+    @property
+    def trace(self):
+        assert len(self.traces) == 1, (self.traces, self.stderr)
+        return self.traces[0]
+
+    def verdict(self):
+        return report_json(self.folder)
+
+    def first_finding(self):
+        findings = self.verdict()["findings"]
+        assert findings, self.stdout + self.stderr
+        return findings[0]
+
+    def calls(self, *filters):
+        return report_json("log", *filters, self.folder)["calls"]
+
+
+def shim_env(folder):
+    return {"LD_PRELOAD": SHIM, "CLTRACE_OUTPUT": folder, "CLTRACE_QUIET": "1"}
+
+
+def traced(command, tmp_path, env=None, **options):
+    """Runs a command under the shim, with its traces in a new folder under tmp_path."""
+    folder = Path(tempfile.mkdtemp(prefix="traces-", dir=tmp_path))
+    result = run(command, {**shim_env(folder), **(env or {})}, **options)
+    return Traced(result.returncode, result.stdout, result.stderr, folder)
+
+
+def traced_like_untraced(command, tmp_path, env=None, **options):
+    """Runs a command both ways, and checks that it printed the same and ended the same."""
+    plain = run(command, env, **options)
+    result = traced(command, tmp_path, env, **options)
+    assert (result.returncode, result.stdout, result.stderr) == (plain.returncode, plain.stdout, plain.stderr)
+    return result

@@ -1,0 +1,35 @@
+/* Building strings, and the tools' allocation helpers. Nothing here returns NULL: without memory the tool stops. */
+#pragma once
+
+#include <stdarg.h>
+
+#include "base/array.h"
+#include "base/bytes.h"
+
+/* A string under construction. All zeros is empty. */
+struct text {
+    ARRAY(char) characters;
+};
+
+void text_add(struct text *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void text_add_list(struct text *text, const char *format, va_list arguments) __attribute__((format(printf, 2, 0)));
+void text_add_bytes(struct text *text, struct bytes bytes);
+
+/* Adds `separator` unless the text is still empty. */
+void text_separate(struct text *text, const char *separator);
+
+/* Borrowed until the text next changes. */
+const char *text_string(const struct text *text);
+struct bytes text_bytes(const struct text *text);
+
+/* Hands the string to the caller and leaves the text empty. */
+char *text_take(struct text *text);
+void text_free(struct text *text);
+
+/* The caller frees what these return. */
+void *allocate_zeroed(size_t size);
+char *string_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
+char *string_copy(struct bytes bytes);
+
+/* Splits the next line off `rest`, without its LF or CRLF. False at the end. */
+bool next_line(struct bytes *rest, struct bytes *line);

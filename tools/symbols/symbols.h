@@ -1,0 +1,27 @@
+/* What an image holds: its targets, kernels and globals. The image is untrusted; a damaged one gives what it can. */
+#pragma once
+
+#include "base/array.h"
+#include "format/image/image.h"
+
+struct symbol {
+    char *name; /* as the driver wants it, so possibly mangled */
+    bool is_kernel;
+    uint64_t size; /* of a global; 0 if unknown */
+};
+
+struct image_contents {
+    enum image_kind kind;
+    ARRAY(struct image_member) members; /* these point into the image */
+    ARRAY(struct symbol) symbols;       /* defined in any member, each once, sorted by name */
+};
+
+/* Reads the members, and unpacks each to list its symbols. Release with image_contents_free(). */
+void image_contents_read(struct bytes image, struct image_contents *contents);
+void image_contents_free(struct image_contents *contents);
+
+/* A member's bytes, unpacked and followed by a NUL; PTX loses its padding. The caller frees; NULL if damaged. */
+uint8_t *image_member_unpack(const struct image_member *member, size_t *size);
+
+/* The C++ spelling of `name`, or a copy if it is not mangled. The caller frees. */
+char *demangle(const char *name);
