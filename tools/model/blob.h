@@ -1,0 +1,15 @@
+/* Sources, logs and images stay in the trace file until something asks for their bytes. The model owns them. */
+#pragma once
+
+#include "base/bytes.h"
+
+struct blob;
+
+/* The contents, followed by a NUL that `size` leaves out; valid as long as the model. Empty for NULL. */
+struct bytes blob_bytes(const struct blob *blob);
+
+/* The size that the program had, without reading the contents. 0 for NULL. */
+uint64_t blob_size(const struct blob *blob);
+
+/* False if the trace lost some of it, to the size cap or a cut; blob_bytes() then gives the leading part. */
+bool blob_is_whole(const struct blob *blob);

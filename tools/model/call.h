@@ -1,0 +1,69 @@
+/* One API call. */
+#pragma once
+
+#include "base/array.h"
+#include "base/bytes.h"
+#include "format/api/calls.h"
+
+struct library;
+struct process;
+
+struct native_frame {
+    const struct library *library; /* NULL in code made at run time */
+    uint64_t offset;               /* from the library's bias, as addr2line takes it; else the address */
+};
+
+struct script_frame {
+    char *file, *function;
+    unsigned line;
+};
+
+/* Where the program was, innermost frame first. */
+struct call_site {
+    ARRAY(struct native_frame) native;
+    ARRAY(struct script_frame) script; /* Python */
+};
+
+struct call {
+    uint64_t number; /* counts from 1 in each process */
+    const char *name;
+    const struct call_info *info; /* NULL if this release does not know the call */
+    enum api api;
+    enum action action;
+    const struct library *provider; /* whose code was called; may be NULL */
+    uint32_t thread;
+    uint64_t parent; /* the number of the call that it ran inside, or 0 */
+
+    /* Positions order everything in one process: `began < position && position < ended` means "during this call". */
+    uint64_t began, ended;       /* ended is UINT64_MAX until it returns */
+    uint64_t began_ns, ended_ns; /* since the process started */
+
+    bool returned, failed;
+    int32_t status;
+    const struct call_site *site; /* builds, failures and first launches have one; else NULL */
+    const char *kernel_name;      /* of the kernel that the call is about, or NULL */
+    struct bytes inputs, outputs; /* the recorded fields */
+};
+
+struct call_value {
+    const char *name;
+    char *text; /* decoded, and short; strings are quoted but not escaped */
+    bool is_output;
+};
+
+struct call_values {
+    ARRAY(struct call_value) values;
+};
+
+/* The arguments and results, decoded. Release with call_values_free(). */
+void call_values_read(const struct process *process, const struct call *call, struct call_values *values);
+void call_values_free(struct call_values *values);
+
+/* "cuMemAlloc_v2(size=64)". The caller frees. */
+char *call_describe(const struct process *process, const struct call *call);
+
+/* "CUDA_ERROR_NOT_FOUND (500)". The caller frees. */
+char *status_describe(enum api api, int32_t status);
+
+/* The program's own place: "fit.py:212", else "libsolver.so+0x1234"; NULL if unknown. The caller frees. */
+char *site_describe(const struct call_site *site);

@@ -1,0 +1,81 @@
+/* One traced process. Everything here is owned by the model. */
+#pragma once
+
+#include "tools/model/launch.h"
+#include "tools/model/library.h"
+
+/* The first of the failed calls that have one name, status, build and symbol. */
+struct failure {
+    struct call call;
+    uint64_t count;
+    uint64_t last_position;      /* of the last of them */
+    uint64_t succeeded_at;       /* the position of a later success of the same action (and symbol), or 0 */
+    const struct build *build;   /* that the call was, or that it looked into or launched from; may be NULL */
+    const struct launch *launch; /* if the call was one */
+    char *symbol;                /* the kernel or global that was asked for, or NULL */
+};
+
+/* A call that had not returned when the trace ends. */
+struct open_call {
+    struct call call;
+    const struct build *build;
+    const struct launch *launch;
+};
+
+/* A driver's own words, from its log callback. */
+struct driver_message {
+    char *text;
+    bool is_error;
+    uint32_t thread;
+    uint64_t position;
+};
+
+enum process_end {
+    END_UNKNOWN, /* killed or crashed: it never closed its trace */
+    END_RUNNING, /* it still holds the trace's lock */
+    END_EXITED,
+    END_EXECUTED, /* it became another program */
+    END_SIGNALLED,
+    END_CUT_OFF, /* the file lacks its last part, or recording stopped: how it ended says nothing of open calls */
+};
+
+struct process {
+    const char *file; /* the trace, as it was named */
+    uint32_t pid, parent_pid, user;
+    bool forked;                            /* without exec */
+    char *host, *program, *folder, *system; /* never NULL */
+    char *c_library;                        /* "2.36" */
+    char *container;     /* "Docker", "Podman", "Apptainer", "Kubernetes", "WSL", ...; NULL on a plain host */
+    char *kernel_module; /* the NVIDIA kernel module's version, or NULL */
+    ARRAY(char *) command;
+    ARRAY(char *) variables; /* NAME=value */
+    uint64_t wall_time_ns;   /* when it started */
+    uint64_t last_ns;        /* the time of its last record, since it started */
+
+    enum process_end end;
+    int end_value;           /* the exit status or signal */
+    bool complete;           /* it closed its trace, and the whole file is here */
+    uint64_t dropped_events; /* to the size cap */
+    ARRAY(char *) losses;    /* a sentence for each way in which the trace is incomplete: a cut, damage, a full disk */
+
+    unsigned driver_version[API_COUNT]; /* as the API reports it: 13000 for CUDA 13.0; 0 if unknown */
+    ARRAY(struct device *) devices;
+    ARRAY(struct library *) libraries;
+    ARRAY(struct library_load *) loads;
+    ARRAY(struct file_failure) file_failures;
+    ARRAY(struct build *) builds;
+    ARRAY(struct kernel *) kernels;
+    ARRAY(struct failure *) failures;   /* in order */
+    ARRAY(struct open_call) open_calls; /* outermost first within a thread */
+    ARRAY(struct driver_message) messages;
+    ARRAY(struct host_pointer *) host_pointers;
+    struct memory_totals memory[MEMORY_KIND_COUNT];
+
+    uint64_t calls, launches;
+    uint64_t last_success[ACTION_COUNT]; /* the position at which such a call last succeeded, or 0 */
+
+    struct process_state *state; /* private to the model */
+};
+
+/* The value of a recorded environment variable, or NULL. */
+const char *process_variable(const struct process *process, const char *name);
