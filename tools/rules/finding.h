@@ -1,0 +1,69 @@
+/* What the rules and replay conclude. A list owns its findings and their strings, which are not yet escaped. */
+#pragma once
+
+#include "tools/model/process.h"
+
+/* The ids are part of the JSON output. docs/findings.md describes each. */
+#define CAUSES(X)                                                                                                      \
+    X(BUILD_ERROR, "build-error")                                                                                      \
+    X(BAD_CACHED_BINARY, "bad-cached-binary")                                                                          \
+    X(DRIVER_COMPANION_MISSING, "driver-companion-missing")                                                            \
+    X(TOOLCHAIN_NEWER_THAN_DRIVER, "toolchain-newer-than-driver")                                                      \
+    X(GPU_ARCH_UNSUPPORTED, "gpu-arch-unsupported")                                                                    \
+    X(DEVICE_GLOBAL_MISSING, "device-global-missing")                                                                  \
+    X(HOST_POINTER_AS_DEVICE, "host-pointer-as-device")                                                                \
+    X(KERNEL_FAULT, "kernel-fault")                                                                                    \
+    X(CRASH_IN_CALL, "crash-in-call")                                                                                  \
+    X(ENVIRONMENT_DIFFERS, "environment-differs")                                                                      \
+    X(UNEXPLAINED_FAILURE, "unexplained-failure")
+
+enum cause {
+#define X(symbol, id) CAUSE_##symbol,
+    CAUSES(X)
+#undef X
+};
+
+enum severity {
+    SEVERITY_ERROR,   /* explains a failure from which the program did not recover */
+    SEVERITY_WARNING, /* suspicious, or recovered from at a cost */
+    SEVERITY_NOTE,    /* worth knowing, and harmless */
+};
+
+struct finding {
+    enum cause cause;
+    enum severity severity;
+    char *title;
+    ARRAY(char *) evidence; /* one line each */
+    char *fix;              /* may be NULL */
+
+    const struct process *process; /* may be NULL */
+    uint64_t position;             /* of the call that it is about, in that process */
+    uint64_t repeats;              /* equal findings that were folded into it */
+    unsigned other_processes;      /* in which those were */
+};
+
+/* All zeros is an empty list. */
+struct findings {
+    ARRAY(struct finding *) list;
+};
+
+const char *cause_id(enum cause cause);
+const char *severity_name(enum severity severity);
+
+/* `process` and `call` say what it is about, and may be NULL. The result stays valid until findings_settle(). */
+struct finding *finding_add(struct findings *findings, enum cause cause, enum severity severity,
+                            const struct process *process, const struct call *call);
+
+void finding_title(struct finding *finding, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Adds a line. One that is very long is shortened. */
+void finding_evidence(struct finding *finding, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* A second call adds to the first. */
+void finding_fix(struct finding *finding, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Puts the findings in order (the most severe, then the earliest) and folds those with one cause and title. */
+void findings_settle(struct findings *findings);
+
+size_t findings_count(const struct findings *findings, enum severity severity);
+void findings_free(struct findings *findings);
