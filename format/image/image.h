@@ -40,7 +40,10 @@ const char *image_kind_name(enum image_kind kind);
 /* Whether the image's own headers promise more bytes than it has. */
 bool image_is_cut_short(struct bytes image);
 
-/* One piece of code for one target. A plain PTX, cubin or code object is its own only member. */
+/*
+ * One piece of code for one target. A plain PTX, cubin or code object is its own only member. So is a compressed HIP
+ * bundle, whose targets show only once it is unpacked.
+ */
 struct image_member {
     enum image_kind kind;
     char target[64];       /* "sm_90a", "compute_80" for PTX, "gfx90a:xnack-"; empty if unknown */
