@@ -1,4 +1,18 @@
+# glibc 2.32 and 2.34 moved these functions into libc under new symbol versions, which an older system lacks. Linking
+# against stand-ins for their old homes leaves the references unversioned, so that they resolve on either.
+MOVED_FROM_libdl.so.2 := dladdr dladdr1
+MOVED_FROM_libpthread.so.0 := $(addprefix pthread_,once key_create key_delete getspecific setspecific sigmask \
+	getattr_np getname_np attr_getstack mutex_trylock mutex_timedlock mutexattr_init mutexattr_settype \
+	mutexattr_destroy rwlock_init rwlock_destroy rwlock_rdlock rwlock_wrlock rwlock_tryrdlock rwlock_trywrlock \
+	rwlock_unlock spin_init spin_lock spin_trylock spin_unlock)
+STAND_INS := $(BUILD)/stand-ins/libdl.so.2 $(BUILD)/stand-ins/libpthread.so.0
+
+$(STAND_INS): shim/link.mk
+	@mkdir -p $(@D)
+	printf 'void %s(void) {}\n' $(MOVED_FROM_$(@F)) | $(CC) -shared -fPIC -nostdlib -Wl,-soname,$(@F) -o $@ -x c -
+
 # zstd is linked statically and hidden, so that it never stands in for the program's own copy.
-$(BUILD)/libcltrace.so: $(SHIM_OBJECTS) $(BUILD)/libcommon.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $^ -Wl,-soname,libcltrace.so -Wl,-z,now,-z,defs,-z,nodelete \
-		-Wl,--exclude-libs,ALL -Wl,--gc-sections -l:libzstd.a -ldl -lpthread
+$(BUILD)/libcltrace.so: $(SHIM_OBJECTS) $(BUILD)/libcommon.a $(STAND_INS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $(filter-out $(STAND_INS),$^) -l:libzstd.a \
+		-Wl,-soname,libcltrace.so -Wl,-z,now,-z,defs,-z,nodelete -Wl,--exclude-libs,ALL -Wl,--gc-sections \
+		-Wl,--no-as-needed $(STAND_INS)

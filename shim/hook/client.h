@@ -19,8 +19,8 @@ struct loaded_object {
 };
 
 struct dlopen_attempt {
-    uint64_t number;    /* counts from 1 in each process; pairs a beginning with its end */
-    const char *name;   /* NULL for the main program. A long name may be cut at the end of an attempt */
+    uint64_t number;  /* counts from 1 in each process; pairs a beginning with its end */
+    const char *name; /* NULL for the main program. A long name may be cut at the end of an attempt */
     int flags;
     const void *caller; /* the return address */
     /* At the end only. With neither set, the outcome could not be learnt. */

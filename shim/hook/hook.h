@@ -9,6 +9,15 @@
 #define EXPORTED __attribute__((visibility("default")))
 
 /*
+ * Lock order: the hooks call client_wrap() and client_object_*() with the loader's list of objects locked. So a lock
+ * that those take must not be held around any function here but hook_next(), and fork handlers that take it must be
+ * registered in client_start().
+ */
+
+/* Starts the hooks, unless they have started. False in a second copy of the shim, which stays idle. */
+bool hook_start(void);
+
+/*
  * Reports this thread's unfinished dlopen, if it has ended by now. A tail-called dlopen returns straight to its
  * caller, so its outcome is only read later. Costs one thread-local load when nothing is pending.
  */
@@ -20,7 +29,7 @@ void hook_rescan(void);
 /* Reports every loaded object again, for the fresh trace of a forked child. */
 void hook_report_objects_again(void);
 
-/* The next definition of a C library function that the shim exports too. Leaves dlerror() and errno alone. */
+/* The next definition of a C library function that the shim exports too. Takes no lock and calls nothing. */
 void *hook_next(const char *name);
 
 /*

@@ -1,0 +1,190 @@
+#include "shim/hook/objects.h"
+
+#include <errno.h>
+
+#include "base/map.h"
+#include "shim/hook/lock.h"
+
+object_list objects;
+static _Atomic uint64_t generation;
+
+struct counters {
+    unsigned long long loads, unloads;
+};
+static struct counters noticed;
+
+struct census {
+    object_list objects;
+    struct counters counters;
+    bool abandoned;
+};
+
+static size_t round_up(size_t size, size_t unit)
+{
+    return (size + unit - 1) / unit * unit;
+}
+
+static struct bytes build_id_in(const uint8_t *notes, size_t size, size_t alignment)
+{
+    for (size_t at = 0; at + sizeof(Elf64_Nhdr) <= size;) {
+        const Elf64_Nhdr *note = (const Elf64_Nhdr *)(notes + at);
+        size_t content = round_up(at + sizeof *note + note->n_namesz, alignment);
+        if (content + note->n_descsz > size)
+            break;
+        if (note->n_type == NT_GNU_BUILD_ID && note->n_namesz == 4 && memcmp(note + 1, "GNU", 4) == 0)
+            return (struct bytes){notes + content, note->n_descsz};
+        at = round_up(content + note->n_descsz, alignment);
+    }
+    return (struct bytes){0};
+}
+
+/* Tools that rewrite an object can leave a note's header pointing outside every segment. */
+static bool is_mapped(const struct dl_phdr_info *info, const Elf64_Phdr *part)
+{
+    for (const Elf64_Phdr *segment = info->dlpi_phdr; segment < info->dlpi_phdr + info->dlpi_phnum; segment++)
+        if (segment->p_type == PT_LOAD && segment->p_flags & PF_R && part->p_vaddr >= segment->p_vaddr &&
+            part->p_vaddr + part->p_memsz <= segment->p_vaddr + segment->p_memsz)
+            return true;
+    return false;
+}
+
+static struct object describe(const struct dl_phdr_info *info)
+{
+    struct object object = {.segments = info->dlpi_phdr, .segment_count = info->dlpi_phnum};
+    struct loaded_object *loaded = &object.loaded;
+    *loaded = (struct loaded_object){.name = info->dlpi_name ?: "", .bias = info->dlpi_addr, .start = UINTPTR_MAX};
+
+    for (const Elf64_Phdr *segment = object.segments; segment < object.segments + object.segment_count; segment++) {
+        uintptr_t start = loaded->bias + segment->p_vaddr, end = start + segment->p_memsz;
+        if (segment->p_type == PT_LOAD) {
+            loaded->start = start < loaded->start ? start : loaded->start;
+            loaded->end = end > loaded->end ? end : loaded->end;
+        } else if (segment->p_type == PT_DYNAMIC) {
+            object.dynamic = dynamic_read(loaded->bias, (const Elf64_Dyn *)start);
+        } else if (segment->p_type == PT_NOTE && !loaded->build_id.size && is_mapped(info, segment)) {
+            loaded->build_id = build_id_in((const uint8_t *)start, segment->p_memsz, segment->p_align == 8 ? 8 : 4);
+        }
+    }
+    loaded->soname = dynamic_soname(&object.dynamic);
+    object.identity = hash_pair(hash_pair(loaded->start, hash_bytes(loaded->name, strlen(loaded->name))),
+                                hash_bytes(loaded->build_id.data, loaded->build_id.size));
+    return object;
+}
+
+static int count_object(struct dl_phdr_info *info, size_t size, void *context)
+{
+    (void)size;
+    struct census *census = context;
+    census->counters = (struct counters){info->dlpi_adds, info->dlpi_subs};
+    bool unchanged = generation && info->dlpi_adds == noticed.loads && info->dlpi_subs == noticed.unloads;
+    struct object *object = unchanged ? NULL : array_push(&census->objects);
+    if (object)
+        *object = describe(info);
+    census->abandoned = !object;
+    return census->abandoned;
+}
+
+struct object *object_with_identity(object_list *list, uint64_t identity)
+{
+    array_each (object, list)
+        if (object->identity == identity)
+            return object;
+    return NULL;
+}
+
+static void adopt(const struct census *census)
+{
+    object_list before = objects;
+    uint64_t now = ++generation;
+    objects = census->objects;
+
+    size_t gone = 0;
+    array_each (object, &before)
+        if (!object_with_identity(&objects, object->identity)) {
+            client_object_unloaded(object->loaded.start);
+            gone++;
+        }
+
+    /* An unload that left no gap may be an object that came back to the same address, with fresh slots. */
+    bool maybe_reloaded = census->counters.unloads - noticed.unloads != gone;
+    noticed = census->counters;
+
+    array_each (object, &objects) {
+        const struct object *known = object_with_identity(&before, object->identity);
+        object->first_seen = known ? known->first_seen : now;
+        object->permanent = known ? known->permanent : now == 1;
+        object->unbound = known && (known->permanent || !maybe_reloaded) ? known->unbound : now;
+        object->deep = known && known->deep;
+        if (!known)
+            client_object_loaded(&object->loaded);
+    }
+    array_free(&before);
+}
+
+struct job {
+    void (*work)(void *context);
+    void *context;
+};
+
+static void refresh_and_run(void *context)
+{
+    /* Further out, this thread may be walking the list. */
+    if (list_lock_depth() == 1) {
+        struct census census = {0};
+        dl_iterate_phdr(count_object, &census);
+        if (census.abandoned)
+            array_free(&census.objects);
+        else
+            adopt(&census);
+    }
+    const struct job *job = context;
+    if (job->work)
+        job->work(job->context);
+}
+
+void with_objects(void (*work)(void *context), void *context)
+{
+    int saved_errno = errno;
+    with_list_locked(refresh_and_run, &(struct job){work, context});
+    errno = saved_errno;
+}
+
+uint64_t objects_generation(void)
+{
+    return generation;
+}
+
+struct object *object_at(const void *address)
+{
+    array_each (object, &objects)
+        if ((uintptr_t)address >= object->loaded.start && (uintptr_t)address < object->loaded.end)
+            return object;
+    return NULL;
+}
+
+struct object *object_calling_from(const void *caller)
+{
+    return object_at(caller) ?: objects.items;
+}
+
+struct object *object_named(const char *name)
+{
+    array_each (object, &objects)
+        if (object->loaded.soname && strcmp(object->loaded.soname, name) == 0)
+            return object;
+    array_each (object, &objects)
+        if (strcmp(file_name_of(object->loaded.name), file_name_of(name)) == 0)
+            return object;
+    return NULL;
+}
+
+bool object_is_shim(const struct object *object)
+{
+    const struct object *shim = object_at(&objects);
+    return object == shim || (shim && bytes_equal(bytes_of(object->loaded.soname), bytes_of(shim->loaded.soname)));
+}
+
+bool object_defines(const struct object *object, const char *name)
+{
+    return dynamic_find(&object->dynamic, &(struct symbol_query){.name = name});
+}
