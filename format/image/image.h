@@ -65,6 +65,7 @@ struct image_parameter {
 
 /*
  * The parameter layout of `kernel`, from the first member that is not packed and defines it. Returns the count, of
- * which at most `capacity` are stored, or -1 if no such member exists.
+ * which at most `capacity` are stored, or -1 if no such member exists. From a parameter aligned to more than 16
+ * bytes on, offsets depend on the GPU, and so hold only for that member's own target; sizes always hold.
  */
 int image_kernel_parameters(struct bytes image, const char *kernel, struct image_parameter *parameters, int capacity);

@@ -100,7 +100,7 @@ static void sort_without_repeats(struct image_contents *contents)
 
 void image_contents_read(struct bytes image, struct image_contents *contents)
 {
-    *contents = (struct image_contents){.kind = image_kind_of(image)};
+    *contents = (struct image_contents){.kind = image_kind_of(image), .incomplete = image_is_cut_short(image)};
     image = without_outer_packing(image, contents);
 
     struct listing listing = {contents, NAME_BUDGET, UNPACKED_BUDGET};
