@@ -44,7 +44,7 @@ $(BUILD)/obj/%.o: %.S
 
 # Each fragment adds its outputs to TEST_PROGRAMS.
 TEST_PROGRAMS :=
-include $(wildcard kernels/build.mk test/*/build.mk test/programs/*/build.mk)
+include $(wildcard examples/build.mk kernels/build.mk test/*/build.mk test/programs/*/build.mk)
 test-programs: $(TEST_PROGRAMS)
 
 clean:
