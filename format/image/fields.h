@@ -67,7 +67,7 @@ static inline uint64_t number_at(struct bytes whole, uint64_t offset, size_t wid
 {
     struct bytes part = part_at(whole, offset, width);
     uint64_t value = 0;
-    while (part.size)
+    while (part.data && part.size)
         value = value << 8 | part.data[--part.size];
     return value;
 }

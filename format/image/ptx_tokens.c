@@ -60,7 +60,7 @@ bool ptx_take_if(struct bytes *rest, const char *expected)
     return true;
 }
 
-void ptx_skip_group(struct bytes *rest, char open, char close)
+void ptx_skip_group(struct bytes *rest, uint8_t open, uint8_t close)
 {
     for (size_t depth = 1; depth;) {
         struct bytes token = ptx_take_token(rest);

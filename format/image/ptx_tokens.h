@@ -10,7 +10,7 @@ struct bytes ptx_take_token(struct bytes *rest);
 bool ptx_take_if(struct bytes *rest, const char *expected);
 
 /* Skips to just past the bracket that matches an `open` that was already taken. */
-void ptx_skip_group(struct bytes *rest, char open, char close);
+void ptx_skip_group(struct bytes *rest, uint8_t open, uint8_t close);
 
 /* The decimal or hexadecimal number that starts `rest`, or 0. Saturates at UINT32_MAX. */
 uint32_t ptx_take_number(struct bytes *rest);
