@@ -65,10 +65,11 @@ static inline bool part_starts_with(struct bytes part, const char *text)
 /* A little-endian number of `width` bytes. */
 static inline uint64_t number_at(struct bytes whole, uint64_t offset, size_t width)
 {
-    struct bytes part = part_at(whole, offset, width);
+    if (!whole.size || !range_fits(whole, offset, width))
+        return 0;
     uint64_t value = 0;
-    while (part.data && part.size)
-        value = value << 8 | part.data[--part.size];
+    while (width)
+        value = value << 8 | whole.data[offset + --width];
     return value;
 }
 
