@@ -117,19 +117,32 @@ static uint32_t next_in_classic_chain(const uint32_t *table, const char *name, u
     return bucket_count ? buckets[hash % bucket_count] : 0;
 }
 
-/* Steps through the indexes of the definitions of `name`, from 0 to 0. */
-static uint32_t next_definition(const struct dynamic *dynamic, const char *name, uint32_t index)
+/* Steps through the indexes of the symbols called `name`, from 0 to 0. */
+static uint32_t next_named(const struct dynamic *dynamic, const char *name, uint32_t index)
 {
     if (!dynamic->gnu_hash && !dynamic->classic_hash)
         return 0;
-    while ((index = dynamic->gnu_hash ? next_in_gnu_chain(dynamic->gnu_hash, name, index)
-                                      : next_in_classic_chain(dynamic->classic_hash, name, index))) {
+    do
+        index = dynamic->gnu_hash ? next_in_gnu_chain(dynamic->gnu_hash, name, index)
+                                  : next_in_classic_chain(dynamic->classic_hash, name, index);
+    while (index && !same_text(dynamic->strings + dynamic->symbols[index].st_name, name));
+    return index;
+}
+
+static uint32_t next_definition(const struct dynamic *dynamic, const char *name, uint32_t index)
+{
+    while ((index = next_named(dynamic, name, index))) {
         const Elf64_Sym *symbol = &dynamic->symbols[index];
-        if (symbol->st_shndx != SHN_UNDEF && ELF64_ST_BIND(symbol->st_info) != STB_LOCAL &&
-            same_text(dynamic->strings + symbol->st_name, name))
+        if (symbol->st_shndx != SHN_UNDEF && ELF64_ST_BIND(symbol->st_info) != STB_LOCAL)
             break;
     }
     return index;
+}
+
+bool dynamic_has_stand_in(const struct dynamic *dynamic, const char *name)
+{
+    uint32_t index = next_named(dynamic, name, 0);
+    return index && dynamic->symbols[index].st_shndx == SHN_UNDEF && dynamic->symbols[index].st_value;
 }
 
 const Elf64_Sym *dynamic_find(const struct dynamic *dynamic, const struct symbol_query *query)

@@ -27,7 +27,11 @@ static void consider_caller(void *context)
     lookup->wrapped = caller && !object_is_shim(caller) && !object_defines(caller, "clGetPlatformIDs") &&
                       !object_defines(caller, "clIcdGetPlatformIDsKHR");
 
-    /* So does what a library looks up to pass its own function's calls on. */
+    /* A stand-in leads through the program's own slot, which is rebound. */
+    if (lookup->wrapped && lookup->handle == RTLD_DEFAULT && !caller->deep)
+        lookup->wrapped = !dynamic_has_stand_in(&objects.items->dynamic, lookup->query.name);
+
+    /* A library that defines the name too is passing on a call that has been recorded. */
     if (lookup->wrapped && lookup->handle == RTLD_NEXT && caller == object_at(lookup->caller) && caller->permanent &&
         (caller == objects.items || !object_defines(caller, lookup->query.name)))
         lookup->address = scope_find_permanent(caller + 1, &lookup->query);

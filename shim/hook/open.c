@@ -6,6 +6,7 @@
 #include "shim/hook/open.h"
 
 #include <errno.h>
+#include <gnu/libc-version.h>
 #include <stdatomic.h>
 #include <unistd.h>
 
@@ -123,14 +124,20 @@ static void leave_pending(struct thread_state *thread, const struct dlopen_attem
     thread->generation_before = objects_generation();
 }
 
+/* A constructor or destructor may have left a dlopen pending, and an error, which glibc keeps only since 2.34. */
+static void end_nested_calls(void)
+{
+    hook_settle();
+    if (strverscmp(gnu_get_libc_version(), "2.34") < 0)
+        error_drop();
+}
+
 static void *call_loader(struct thread_state *thread, struct dlopen_attempt *attempt)
 {
     const struct link_map *handle = NEXT(CALL_DLOPEN, dlopen)(attempt->name, attempt->flags);
     int saved_errno = errno;
 
-    /* A constructor's last dlopen may be pending, and the loader has dropped what error it left. */
-    hook_settle();
-    error_drop();
+    end_nested_calls();
     attempt->error = handle ? NULL : error_take();
     attempt->loaded = handle ? (uintptr_t)handle->l_ld : 0;
     rebind_finished_loads(handle && attempt->flags & RTLD_DEEPBIND);
@@ -176,8 +183,7 @@ struct route route_dlclose(const struct loader_arguments *arguments)
     begin_loader_call();
     int result = NEXT(CALL_DLCLOSE, dlclose)(arguments->first);
     int saved_errno = errno;
-    hook_settle();
-    error_drop();
+    end_nested_calls();
     scope_release_unused();
     errno = saved_errno;
     return (struct route){.answer = (void *)(intptr_t)result};
