@@ -1,0 +1,41 @@
+/* The code that a module or a library holds, and the kernels that were looked up in it. */
+#pragma once
+
+#include "base/map.h"
+#include "driver.h"
+#include "format/image/image.h"
+
+enum {
+    MAX_KERNEL_PARAMETERS = 64
+};
+
+struct code {
+    CUresult result;            /* of the load; a library keeps a failure for its look-ups to report */
+    struct image_member member; /* the one chosen for the device, in a copy of the image that ends in a NUL */
+    struct map kernels, globals;
+};
+
+struct kernel {
+    char *name;
+    int parameter_count;
+    struct image_parameter parameters[MAX_KERNEL_PARAMETERS];
+    enum pointer_use {
+        POINTER_UNKNOWN, /* machine code does not say */
+        POINTER_FOLLOWED,
+        POINTER_NOT_FOLLOWED,
+    } uses[MAX_KERNEL_PARAMETERS];
+    int shared_size_limit;
+};
+
+struct jit_options {
+    unsigned count;
+    CUjit_option *names;
+    void **values;
+};
+
+/* load.c: sets code->result and fills the JIT logs. An unreadable image crashes, as it does in the real driver. */
+void code_load(struct code *code, const void *image, struct jit_options options);
+
+/* symbols.c: `kind` says whether the handle is to be a CUfunction or a CUkernel. */
+CUresult code_find_kernel(struct code *code, const char *name, enum handle_kind kind, void **handle);
+CUresult code_find_global(struct code *code, const char *name, CUdeviceptr *address, size_t *size);

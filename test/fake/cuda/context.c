@@ -1,0 +1,178 @@
+/* Contexts, each thread's stack of them, and the way a fault stays hidden for a while and then sticks. */
+#include "base/array.h"
+#include "driver.h"
+
+#include <pthread.h>
+
+enum {
+    QUEUE_DEPTH = 512 /* launches that can follow a faulting one before the program is told */
+};
+
+struct CUctx_st {
+    unsigned launches_since_fault; /* counting the faulting one */
+    bool fault_reported;
+};
+
+/* Recursive, because a log callback runs inside the failing call. */
+static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static CUcontext primary;
+static unsigned primary_references;
+static __thread CUcontext current;
+static __thread ARRAY(CUcontext) pushed_aside;
+
+CUresult context_check(enum need need)
+{
+    if (need >= NEED_INIT && !driver_is_initialised())
+        return CUDA_ERROR_NOT_INITIALIZED;
+    if (need >= NEED_CONTEXT && handle_kind_of(current) != HANDLE_CONTEXT) {
+        log_message("No CUDA context is current to the calling thread");
+        return CUDA_ERROR_INVALID_CONTEXT;
+    }
+    if (need >= NEED_IDLE_CONTEXT && !context_is_running())
+        current->fault_reported = true;
+    if (need >= NEED_SOUND_CONTEXT && current->fault_reported) {
+        log_message("Sticky error detected");
+        return CUDA_ERROR_ILLEGAL_ADDRESS;
+    }
+    return CUDA_SUCCESS;
+}
+
+CUresult driver_lock(enum need need)
+{
+    pthread_mutex_lock(&lock);
+    return context_check(need);
+}
+
+void driver_unlock(CUresult *unused)
+{
+    (void)unused;
+    pthread_mutex_unlock(&lock);
+}
+
+bool context_is_running(void)
+{
+    return !current || current->launches_since_fault == 0;
+}
+
+void context_queue_launch(bool faults)
+{
+    if ((faults || !context_is_running()) && ++current->launches_since_fault >= QUEUE_DEPTH)
+        current->fault_reported = true;
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
+{
+    ENTER(NEED_INIT);
+    REQUIRE_VALUE(context);
+    REQUIRE(device == 0, CUDA_ERROR_INVALID_DEVICE);
+    if (!primary)
+        primary = handle_create(HANDLE_CONTEXT, sizeof *primary);
+    primary_references++;
+    *context = primary;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxRelease_v2(CUdevice device)
+{
+    ENTER(NEED_INIT);
+    REQUIRE(device == 0, CUDA_ERROR_INVALID_DEVICE);
+    REQUIRE(primary_references > 0, CUDA_ERROR_INVALID_CONTEXT);
+    if (--primary_references == 0)
+        *primary = (struct CUctx_st){0};
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxPushCurrent_v2(CUcontext context)
+{
+    ENTER(NEED_INIT);
+    REQUIRE(handle_kind_of(context) == HANDLE_CONTEXT, CUDA_ERROR_INVALID_CONTEXT);
+    *array_push(&pushed_aside) = current;
+    current = context;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxPopCurrent_v2(CUcontext *context)
+{
+    ENTER(NEED_CONTEXT);
+    if (context)
+        *context = current;
+    current = pushed_aside.count ? pushed_aside.items[--pushed_aside.count] : NULL;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device)
+{
+    (void)flags;
+    ENTER(NEED_INIT);
+    REQUIRE_VALUE(context);
+    REQUIRE(device == 0, CUDA_ERROR_INVALID_DEVICE);
+    *context = handle_create(HANDLE_CONTEXT, sizeof **context);
+    return cuCtxPushCurrent_v2(*context);
+}
+
+CUresult cuCtxCreate_v3(CUcontext *context, CUexecAffinityParam *affinities, int count, unsigned flags, CUdevice device)
+{
+    (void)affinities, (void)count;
+    return cuCtxCreate_v2(context, flags, device);
+}
+
+CUresult cuCtxCreate_v4(CUcontext *context, CUctxCreateParams *parameters, unsigned flags, CUdevice device)
+{
+    (void)parameters;
+    return cuCtxCreate_v2(context, flags, device);
+}
+
+CUresult cuCtxDestroy_v2(CUcontext context)
+{
+    ENTER(NEED_INIT);
+    REQUIRE(context != primary && handle_kind_of(context) == HANDLE_CONTEXT, CUDA_ERROR_INVALID_CONTEXT);
+    if (context == current)
+        cuCtxPopCurrent_v2(NULL);
+    return handle_destroy(context, HANDLE_CONTEXT);
+}
+
+CUresult cuCtxSetCurrent(CUcontext context)
+{
+    ENTER(NEED_INIT);
+    REQUIRE(!context || handle_kind_of(context) == HANDLE_CONTEXT, CUDA_ERROR_INVALID_CONTEXT);
+    current = context;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetCurrent(CUcontext *context)
+{
+    ENTER(NEED_INIT);
+    REQUIRE_VALUE(context);
+    *context = current;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetDevice(CUdevice *device)
+{
+    ENTER(NEED_CONTEXT);
+    REQUIRE_VALUE(device);
+    *device = 0;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetDevice_v2(CUdevice *device, CUcontext context)
+{
+    return context ? cuDeviceGet(device, 0) : cuCtxGetDevice(device);
+}
+
+CUresult cuCtxSynchronize(void)
+{
+    ENTER(NEED_IDLE_CONTEXT);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxSynchronize_v2(CUcontext context)
+{
+    ENTER(NEED_INIT);
+    CUcontext saved = current;
+    current = context ? context : current;
+    CUresult result = context_check(NEED_IDLE_CONTEXT);
+    current = saved;
+    PROCEED(result);
+    return CUDA_SUCCESS;
+}

@@ -1,0 +1,62 @@
+/* Copies and fills. One that blocks waits for earlier launches, and so reports their fault. */
+#include "driver.h"
+
+#include <string.h>
+
+static CUresult copy(void *target, const void *source, size_t size)
+{
+    if (size == 0)
+        return CUDA_SUCCESS;
+    if (!target || !source)
+        return CUDA_ERROR_INVALID_VALUE;
+    if (context_is_running())
+        memmove(target, source, size);
+    return CUDA_SUCCESS;
+}
+
+static CUresult fill(CUdeviceptr address, const void *element, size_t width, size_t count)
+{
+    char *target = count <= SIZE_MAX / width ? device_bytes(address, width * count) : NULL;
+    if (count && (!target || address % width))
+        return CUDA_ERROR_INVALID_VALUE;
+    for (size_t index = 0; index < count; index++)
+        copy(target + index * width, element, width);
+    return CUDA_SUCCESS;
+}
+
+/* An address that the driver does not know is taken for the host's. */
+static void *unified_bytes(CUdeviceptr address, size_t size)
+{
+    return device_bytes(address, 0) ? device_bytes(address, size) : (void *)address;
+}
+
+/* Defines a call and its asynchronous form, which takes a stream after the same parameters. */
+#define TRANSFER(blocking, queued, work, ...)                                                                          \
+    CUresult blocking(__VA_ARGS__)                                                                                     \
+    {                                                                                                                  \
+        ENTER(NEED_IDLE_CONTEXT);                                                                                      \
+        PROCEED(work);                                                                                                 \
+        return CUDA_SUCCESS;                                                                                           \
+    }                                                                                                                  \
+    CUresult queued(__VA_ARGS__, CUstream stream)                                                                      \
+    {                                                                                                                  \
+        ENTER(NEED_SOUND_CONTEXT);                                                                                     \
+        PROCEED(stream_check(stream));                                                                                 \
+        PROCEED(work);                                                                                                 \
+        return CUDA_SUCCESS;                                                                                           \
+    }
+
+TRANSFER(cuMemcpy, cuMemcpyAsync, copy(unified_bytes(target, size), unified_bytes(source, size), size),
+         CUdeviceptr target, CUdeviceptr source, size_t size)
+TRANSFER(cuMemcpyHtoD_v2, cuMemcpyHtoDAsync_v2, copy(device_bytes(target, size), source, size), CUdeviceptr target,
+         const void *source, size_t size)
+TRANSFER(cuMemcpyDtoH_v2, cuMemcpyDtoHAsync_v2, copy(target, device_bytes(source, size), size), void *target,
+         CUdeviceptr source, size_t size)
+TRANSFER(cuMemcpyDtoD_v2, cuMemcpyDtoDAsync_v2, copy(device_bytes(target, size), device_bytes(source, size), size),
+         CUdeviceptr target, CUdeviceptr source, size_t size)
+TRANSFER(cuMemsetD8_v2, cuMemsetD8Async, fill(target, &value, sizeof value, count), CUdeviceptr target,
+         unsigned char value, size_t count)
+TRANSFER(cuMemsetD16_v2, cuMemsetD16Async, fill(target, &value, sizeof value, count), CUdeviceptr target,
+         unsigned short value, size_t count)
+TRANSFER(cuMemsetD32_v2, cuMemsetD32Async, fill(target, &value, sizeof value, count), CUdeviceptr target,
+         unsigned value, size_t count)

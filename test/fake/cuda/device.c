@@ -1,0 +1,110 @@
+/* Start-up, and the one device. FAKE_CUDA_PAGEABLE_ACCESS=1 lets it reach all host memory, as a Grace Hopper does. */
+#include "driver.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool initialised;
+
+static int attributes[CU_DEVICE_ATTRIBUTE_MAX] = {
+    [CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK] = MAX_BLOCK_THREADS,
+    [CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X] = MAX_BLOCK_THREADS,
+    [CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y] = MAX_BLOCK_THREADS,
+    [CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z] = 64,
+    [CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X] = INT32_MAX,
+    [CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y] = UINT16_MAX,
+    [CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z] = UINT16_MAX,
+    [CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK] = DEFAULT_SHARED_SIZE,
+    [CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN] = 227 << 10,
+    [CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY] = 64 << 10,
+    [CU_DEVICE_ATTRIBUTE_WARP_SIZE] = 32,
+    [CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK] = 65536,
+    [CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT] = 132,
+    [CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR] = 2048,
+    [CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR] = ARCHITECTURE / 10,
+    [CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR] = ARCHITECTURE % 10,
+    [CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY] = 1,
+    [CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING] = 1,
+    [CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY] = 1,
+    [CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS] = 1,
+    [CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED] = 1,
+    [CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM] = 1,
+};
+
+bool driver_is_initialised(void)
+{
+    return initialised;
+}
+
+int device_attribute(CUdevice_attribute attribute)
+{
+    return attributes[attribute];
+}
+
+CUresult cuInit(unsigned flags)
+{
+    ENTER(NEED_NOTHING);
+    REQUIRE_VALUE(flags == 0);
+    const char *visible = getenv("CUDA_VISIBLE_DEVICES"), *pageable = getenv("FAKE_CUDA_PAGEABLE_ACCESS");
+    REQUIRE(!visible || visible[0] == '0', CUDA_ERROR_NO_DEVICE);
+    attributes[CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS] = pageable && strcmp(pageable, "1") == 0;
+    initialised = true;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDriverGetVersion(int *version)
+{
+    ENTER(NEED_NOTHING);
+    REQUIRE_VALUE(version);
+    *version = DRIVER_VERSION;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetCount(int *count)
+{
+    ENTER(NEED_INIT);
+    REQUIRE_VALUE(count);
+    *count = 1;
+    return CUDA_SUCCESS;
+}
+
+#define ENTER_QUERY(result, device)                                                                                    \
+    ENTER(NEED_INIT);                                                                                                  \
+    REQUIRE_VALUE(result);                                                                                             \
+    REQUIRE((device) == 0, CUDA_ERROR_INVALID_DEVICE)
+
+CUresult cuDeviceGet(CUdevice *device, int ordinal)
+{
+    ENTER_QUERY(device, ordinal);
+    *device = ordinal;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetName(char *name, int size, CUdevice device)
+{
+    ENTER_QUERY(name && size > 0, device);
+    snprintf(name, size, "Fake NVIDIA GPU");
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice device)
+{
+    ENTER_QUERY(uuid, device);
+    memset(uuid, 0xfa, sizeof *uuid);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceTotalMem_v2(size_t *size, CUdevice device)
+{
+    ENTER_QUERY(size, device);
+    *size = DEVICE_MEMORY_SIZE;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device)
+{
+    ENTER_QUERY(value && attribute > 0 && attribute < CU_DEVICE_ATTRIBUTE_MAX, device);
+    *value = attributes[attribute];
+    return CUDA_SUCCESS;
+}

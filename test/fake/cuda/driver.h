@@ -1,0 +1,97 @@
+/*
+ * A stand-in for NVIDIA's libcuda.so.1, with one sm_90 device, for machines that have no GPU. It gives the codes and
+ * log messages of driver 580, but runs no kernel. test/e2e/test_cuda_driver.py holds both to the same answers.
+ * Handles are never freed, so a stale one is refused instead of crashing.
+ */
+#pragma once
+
+#pragma GCC visibility push(default)
+#include <cuda.h>
+
+/* Older ABIs, which cuda.h no longer declares. */
+#undef cuGetProcAddress
+CUresult cuGetProcAddress(const char *name, void **address, int version, cuuint64_t flags);
+CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device);
+CUresult cuCtxCreate_v3(CUcontext *context, CUexecAffinityParam *affinities, int count, unsigned flags,
+                        CUdevice device);
+#pragma GCC visibility pop
+
+#include <stdbool.h>
+
+enum {
+    DRIVER_VERSION = 13000,
+    ARCHITECTURE = 90,
+    MAX_BLOCK_THREADS = 1024,
+    DEFAULT_SHARED_SIZE = 48 << 10,
+};
+
+#define DEVICE_MEMORY_SIZE ((size_t)80 << 30)
+
+/* Each level includes the ones before it. */
+enum need {
+    NEED_NOTHING,
+    NEED_INIT,
+    NEED_CONTEXT,
+    NEED_SOUND_CONTEXT, /* one that has reported no fault */
+    NEED_IDLE_CONTEXT,  /* the call waits for earlier launches, and so sees their fault */
+};
+
+/* Begins every call: holds the driver's lock until the call returns, and returns at once if the need is not met. */
+#define ENTER(need)                                                                                                    \
+    __attribute__((cleanup(driver_unlock))) CUresult entry_result = driver_lock(need);                                 \
+    PROCEED(entry_result)
+
+/* The ways in which a call fails. Each logs the result, as the real driver does. */
+#define FAIL(result) return log_failure(__func__, result)
+#define PROCEED(step)                                                                                                  \
+    do {                                                                                                               \
+        CUresult step_result = (step);                                                                                 \
+        if (step_result != CUDA_SUCCESS)                                                                               \
+            FAIL(step_result);                                                                                         \
+    } while (0)
+#define REQUIRE(condition, result) PROCEED((condition) ? CUDA_SUCCESS : (result))
+#define REQUIRE_VALUE(condition) REQUIRE(condition, CUDA_ERROR_INVALID_VALUE)
+
+/* context.c */
+CUresult driver_lock(enum need need);
+void driver_unlock(CUresult *unused);
+CUresult context_check(enum need need);
+
+/* Work that was queued after a faulting launch never runs. */
+bool context_is_running(void);
+void context_queue_launch(bool faults);
+
+/* device.c */
+bool driver_is_initialised(void);
+int device_attribute(CUdevice_attribute attribute);
+
+/* log.c */
+__attribute__((format(printf, 1, 2))) void log_message(const char *format, ...);
+CUresult log_failure(const char *call, CUresult result);
+
+/* handles.c */
+enum handle_kind {
+    HANDLE_NONE,
+    HANDLE_CONTEXT,
+    HANDLE_STREAM,
+    HANDLE_EVENT,
+    HANDLE_MODULE,
+    HANDLE_LIBRARY,
+    HANDLE_FUNCTION,
+    HANDLE_KERNEL,
+};
+
+/* Zeroed memory of the given size. */
+void *handle_create(enum handle_kind kind, size_t size);
+enum handle_kind handle_kind_of(const void *handle);
+CUresult handle_check(const void *handle, enum handle_kind kind);
+CUresult handle_destroy(const void *handle, enum handle_kind kind);
+
+/* streams.c */
+CUresult stream_check(CUstream stream);
+
+/* memory.c */
+CUresult device_allocate(CUdeviceptr *address, size_t size);
+
+/* Where the fake keeps these bytes, or NULL unless they all lie in one allocation that the device can reach. */
+void *device_bytes(CUdeviceptr address, size_t size);

@@ -1,0 +1,100 @@
+/* Launches. No kernel runs, but one that would follow a pointer out of the device's reach faults. */
+#include "code.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+static bool is_mapped(CUdeviceptr address)
+{
+    unsigned char resident;
+    return mincore((void *)(address & -(CUdeviceptr)sysconf(_SC_PAGESIZE)), 1, &resident) == 0;
+}
+
+static bool faults_on(enum pointer_use use, CUdeviceptr address)
+{
+    if (use == POINTER_NOT_FOLLOWED || device_bytes(address, 0))
+        return false;
+    if (!is_mapped(address))
+        return use == POINTER_FOLLOWED;
+    return !device_attribute(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS);
+}
+
+static void *extra_value(void **extra, void *key)
+{
+    for (; extra && extra[0] != CU_LAUNCH_PARAM_END; extra += 2)
+        if (extra[0] == key)
+            return extra[1];
+    return NULL;
+}
+
+/* NULL if the caller gave no value for this parameter. */
+static const void *argument_at(const struct kernel *kernel, int index, void **arguments, void **extra)
+{
+    if (arguments)
+        return arguments[index];
+    const char *buffer = extra_value(extra, CU_LAUNCH_PARAM_BUFFER_POINTER);
+    const size_t *size = extra_value(extra, CU_LAUNCH_PARAM_BUFFER_SIZE);
+    struct image_parameter parameter = kernel->parameters[index];
+    return buffer && size && parameter.offset + parameter.size <= *size ? buffer + parameter.offset : NULL;
+}
+
+static bool fits_device(const CUlaunchConfig *shape)
+{
+    /* In the order of the device's attributes. */
+    unsigned sizes[] = {shape->blockDimX, shape->blockDimY, shape->blockDimZ,
+                        shape->gridDimX,  shape->gridDimY,  shape->gridDimZ};
+    for (int axis = 0; axis < 6; axis++)
+        if (sizes[axis] == 0 || sizes[axis] > (unsigned)device_attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X + axis))
+            return false;
+    return shape->blockDimX * shape->blockDimY * shape->blockDimZ <= MAX_BLOCK_THREADS;
+}
+
+static CUresult launch(const CUlaunchConfig *shape, CUfunction function, void **arguments, void **extra)
+{
+    enum handle_kind kind = handle_kind_of(function);
+    if ((kind != HANDLE_FUNCTION && kind != HANDLE_KERNEL) || stream_check(shape->hStream) != CUDA_SUCCESS)
+        return CUDA_ERROR_INVALID_HANDLE;
+    const struct kernel *kernel = (const struct kernel *)function;
+    if (!fits_device(shape) || shape->sharedMemBytes > (unsigned)kernel->shared_size_limit || (arguments && extra))
+        return CUDA_ERROR_INVALID_VALUE;
+
+    bool faults = false;
+    for (int index = 0; index < kernel->parameter_count; index++) {
+        const void *argument = argument_at(kernel, index, arguments, extra);
+        if (!argument)
+            return CUDA_ERROR_INVALID_VALUE;
+        CUdeviceptr address;
+        if (kernel->parameters[index].size == sizeof address) {
+            memcpy(&address, argument, sizeof address);
+            faults |= faults_on(kernel->uses[index], address);
+        }
+    }
+    context_queue_launch(faults);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
+                        unsigned block_y, unsigned block_z, unsigned shared_size, CUstream stream, void **arguments,
+                        void **extra)
+{
+    ENTER(NEED_SOUND_CONTEXT);
+    CUlaunchConfig shape = {grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_size, stream, NULL, 0};
+    PROCEED(launch(&shape, function, arguments, extra));
+    return CUDA_SUCCESS;
+}
+
+CUresult cuLaunchCooperativeKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                                   unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_size,
+                                   CUstream stream, void **arguments)
+{
+    return cuLaunchKernel(function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_size, stream, arguments,
+                          NULL);
+}
+
+CUresult cuLaunchKernelEx(const CUlaunchConfig *shape, CUfunction function, void **arguments, void **extra)
+{
+    ENTER(NEED_SOUND_CONTEXT);
+    REQUIRE_VALUE(shape);
+    PROCEED(launch(shape, function, arguments, extra));
+    return CUDA_SUCCESS;
+}

@@ -1,0 +1,49 @@
+/*
+ * A stand-in for NVIDIA's OpenCL driver, libnvidia-opencl.so.1, behind a real ICD loader. It builds as the real one
+ * does, by loading libnvidia-nvvm, and runs no kernel. Objects are never freed. A call that it lacks aborts.
+ */
+#pragma once
+
+#define CL_USE_DEPRECATED_OPENCL_1_1_APIS
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
+#pragma GCC visibility push(default)
+#include <CL/cl_icd.h>
+#pragma GCC visibility pop
+
+#include <stdbool.h>
+#include <string.h>
+
+#define LARGEST_BUFFER (20ull << 30)
+
+/* The loader expects every object to start with the dispatch table. */
+struct object {
+    const cl_icd_dispatch *dispatch;
+    cl_context context;
+};
+
+extern struct _cl_platform_id {
+    struct object object;
+} the_platform;
+
+extern struct _cl_device_id {
+    struct object object;
+} the_device;
+
+/* Zeroed, but for its leading struct object. Sets *status to success. */
+void *object_create(size_t size, cl_context context, cl_int *status);
+
+/* Sets *status and returns NULL. */
+void *refuse(cl_int *status, cl_int code);
+
+/* The last three parameters of every query, and the answers to one. */
+#define QUERY_RESULT size_t capacity, void *result, size_t *result_size
+#define ANSWER(type, ...) answer((type[]){__VA_ARGS__}, sizeof((type[]){__VA_ARGS__}), capacity, result, result_size)
+#define ANSWER_TEXT(text) answer(text, strlen(text) + 1, capacity, result, result_size)
+cl_int answer(const void *value, size_t size, QUERY_RESULT);
+
+bool kernel_has_all_arguments(cl_kernel kernel);
+
+/* Each file puts its own calls in the table. */
+void add_platform_calls(cl_icd_dispatch *dispatch);
+void add_program_calls(cl_icd_dispatch *dispatch);
+void add_queue_calls(cl_icd_dispatch *dispatch);
