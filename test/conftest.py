@@ -1,0 +1,23 @@
+import pytest
+
+# Before the first import, so that the harness's own assertions explain themselves too.
+pytest.register_assert_rewrite("harness")
+
+from harness.cuda import Driver  # noqa: E402
+
+
+@pytest.fixture(params=["fake", "real"])
+def driver(request, tmp_path):
+    """Runs a test on the fake NVIDIA driver, and again on the real one where there is a GPU."""
+    return Driver(request.param == "real", tmp_path, request.node.name)
+
+
+@pytest.fixture
+def gpu(request, tmp_path):
+    """The real driver alone, for programs that no fake can serve."""
+    return Driver(True, tmp_path, request.node.name)
+
+
+@pytest.fixture
+def fake_driver(request, tmp_path):
+    return Driver(False, tmp_path, request.node.name)
