@@ -38,14 +38,19 @@ static struct bytes build_id_in(const uint8_t *notes, size_t size, size_t alignm
     return (struct bytes){0};
 }
 
-/* Tools that rewrite an object can leave a note's header pointing outside every segment. */
-static bool is_mapped(const struct dl_phdr_info *info, const Elf64_Phdr *part)
+const Elf64_Phdr *object_segment_at(const struct object *object, uintptr_t address)
 {
-    for (const Elf64_Phdr *segment = info->dlpi_phdr; segment < info->dlpi_phdr + info->dlpi_phnum; segment++)
-        if (segment->p_type == PT_LOAD && segment->p_flags & PF_R && part->p_vaddr >= segment->p_vaddr &&
-            part->p_vaddr + part->p_memsz <= segment->p_vaddr + segment->p_memsz)
-            return true;
-    return false;
+    for (const Elf64_Phdr *segment = object->segments; segment < object->segments + object->segment_count; segment++)
+        if (segment->p_type == PT_LOAD && address - object->loaded.bias - segment->p_vaddr < segment->p_memsz)
+            return segment;
+    return NULL;
+}
+
+/* Tools that rewrite an object can leave a note's header pointing outside every segment. */
+static bool is_readable(const struct object *object, uintptr_t start, uintptr_t end)
+{
+    const Elf64_Phdr *segment = object_segment_at(object, start);
+    return segment && segment->p_flags & PF_R && segment == object_segment_at(object, end - 1);
 }
 
 static struct object describe(const struct dl_phdr_info *info)
@@ -61,7 +66,7 @@ static struct object describe(const struct dl_phdr_info *info)
             loaded->end = end > loaded->end ? end : loaded->end;
         } else if (segment->p_type == PT_DYNAMIC) {
             object.dynamic = dynamic_read(loaded->bias, (const Elf64_Dyn *)start);
-        } else if (segment->p_type == PT_NOTE && !loaded->build_id.size && is_mapped(info, segment)) {
+        } else if (segment->p_type == PT_NOTE && !loaded->build_id.size && is_readable(&object, start, end)) {
             loaded->build_id = build_id_in((const uint8_t *)start, segment->p_memsz, segment->p_align == 8 ? 8 : 4);
         }
     }
@@ -154,10 +159,12 @@ uint64_t objects_generation(void)
     return generation;
 }
 
+/* The kernel leaves the gaps in the program and in the loader unmapped, and other objects can land there. */
 struct object *object_at(const void *address)
 {
     array_each (object, &objects)
-        if ((uintptr_t)address >= object->loaded.start && (uintptr_t)address < object->loaded.end)
+        if ((uintptr_t)address >= object->loaded.start && (uintptr_t)address < object->loaded.end &&
+            object_segment_at(object, (uintptr_t)address))
             return object;
     return NULL;
 }

@@ -27,6 +27,7 @@ uint64_t objects_generation(void);
 void with_objects(void (*work)(void *context), void *context);
 
 struct object *object_at(const void *address);
+const Elf64_Phdr *object_segment_at(const struct object *object, uintptr_t address);
 struct object *object_with_identity(object_list *list, uint64_t identity);
 
 /* The object that a bare name or a DT_NEEDED entry stands for, or NULL. */

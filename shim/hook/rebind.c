@@ -38,12 +38,11 @@ void *replacement_for(const char *name, void *real)
 void replace_slot(const struct object *object, void **slot, void *expected, void *value)
 {
     uintptr_t page_size = (uintptr_t)getpagesize(), address = (uintptr_t)slot, page = address & -page_size;
-    bool writable = false, sealed = false;
+    const Elf64_Phdr *home = object_segment_at(object, address);
+    bool writable = home && home->p_flags & PF_W, sealed = false;
     for (const Elf64_Phdr *segment = object->segments; segment < object->segments + object->segment_count; segment++) {
         uintptr_t start = object->loaded.bias + segment->p_vaddr, end = start + segment->p_memsz;
-        if (segment->p_type == PT_LOAD && address >= start && address < end)
-            writable = segment->p_flags & PF_W;
-        else if (segment->p_type == PT_GNU_RELRO)
+        if (segment->p_type == PT_GNU_RELRO)
             sealed = page >= (start & -page_size) && page < (end & -page_size);
     }
     if (value == expected || !writable || (sealed && mprotect((void *)page, page_size, PROT_READ | PROT_WRITE) != 0))

@@ -30,6 +30,12 @@ def test_reload_at_the_same_address(tmp_path, agent):
     assert len(set(addresses)) < len(addresses) == 4
 
 
+def test_library_between_the_segments_of_another(tmp_path):
+    script = run_script(tmp_path, "gap", library("gapped"), FIRST)
+    assert script.lines == ["in the gap", IN_FIRST]
+    assert script.calls_seen() == 1
+
+
 def test_concurrent_loads(tmp_path):
     agents = [library("lazy"), library("now"), "libnoplt.so", "libdata.so", library("nostartfiles"), "liblazy.so"]
     script = run_script(tmp_path, "threads", "load", 300, *agents)

@@ -25,6 +25,7 @@ TO_PRIVATE := -Wl,-rpath,$(abspath $(LOADER))/private
 AS_RPATH := -Wl,--disable-new-dtags
 BIND_NOW := -Wl,-z,now
 NO_DEFAULT_PATH := -Wl,-z,nodefaultlib
+WIDE_GAPS := -Wl,-z,max-page-size=0x400000
 CLASSIC_HASH := -Wl,--hash-style=sysv
 API_VERSIONS := -Wl,--version-script=$(LOADER_SOURCE)/api.map
 CALLS_API := -DIMPORT_CALL $(TO_API)
@@ -40,6 +41,8 @@ $(call loader_file,libother-tool.so,other_tool.c)
 $(call loader_file,libthrowing.so,throwing.cc)
 $(call loader_file,catching,throwing.cc,-DPROGRAM $(TO_AGENTS))
 $(call loader_file,threads,threads.c,$(TO_AGENTS))
+$(call loader_file,gap,gap.c)
+$(call loader_marker,libgapped.so,$(WIDE_GAPS))
 
 $(call loader_library,plain)
 $(call loader_library,runpath,$(TO_PRIVATE))
