@@ -1,0 +1,103 @@
+#include "tools/replay/backend.h"
+
+#include <link.h>
+#include <stdio.h>
+
+#include "tools/replay/likeness.h"
+
+static const struct device *current;
+
+const struct backend *backend_of(enum api api)
+{
+    static const struct backend *const backends[API_COUNT] = {
+        [API_OPENCL] = &opencl_backend,  [API_CUDA] = &module_backend,     [API_HIP] = &module_backend,
+        [API_NVRTC] = &compiler_backend, [API_HIPRTC] = &compiler_backend, [API_NVJITLINK] = &linker_backend,
+    };
+    return api < API_COUNT ? backends[api] : NULL;
+}
+
+static const struct device *choose_device(const struct step *step, const struct local_driver *driver,
+                                          struct step_reply *reply)
+{
+    const char *api = api_name(step->build->call.api);
+    int asked = step->settings->device;
+    if (driver->devices.count == 0)
+        step_end(reply, STEP_UNAVAILABLE, "this machine has no %s device", api);
+    else if (asked < 0)
+        return most_alike(recorded_device(step->process, step->build), driver->devices.items, driver->devices.count);
+    else if ((size_t)asked < driver->devices.count)
+        return &driver->devices.items[asked];
+    else
+        step_end(reply, STEP_UNAVAILABLE, "there is no %s device %d: the last is %zu", api, asked,
+                 driver->devices.count - 1);
+    return NULL;
+}
+
+static bool prepare(const struct backend *backend, const struct step *step, struct step_reply *reply)
+{
+    static struct local_driver driver;
+
+    static bool opened;
+
+    /* A driver that crashes or hangs before it has seen anything of the trace says nothing about the build. */
+    reply->outcome = STEP_UNAVAILABLE;
+    if (!opened && !(opened = backend->open(step, &driver, reply)))
+        return false;
+    reply->api_version = driver.version;
+    if (backend->use_device) {
+        const struct device *device = choose_device(step, &driver, reply);
+        if (!device || (device != current && !backend->use_device(device, reply)))
+            return false;
+        current = device;
+        snprintf(reply->device, sizeof reply->device, "%s", device->name);
+        snprintf(reply->driver_version, sizeof reply->driver_version, "%s", device->driver_version ?: "");
+    }
+    reply->outcome = STEP_DONE;
+    return true;
+}
+
+static int note_library(struct dl_phdr_info *object, size_t size, void *context)
+{
+    (void)size;
+    struct step_reply *reply = context;
+    size_t used = strlen(reply->libraries);
+    if (*object->dlpi_name)
+        snprintf(reply->libraries + used, sizeof reply->libraries - used, "%s\n", object->dlpi_name);
+    return 0;
+}
+
+static void launch_on_fresh_memory(const struct backend *backend, const struct step *step, struct step_reply *reply)
+{
+    struct launch_inputs inputs = {0};
+    size_t made = 0;
+    /* A crash before the launch is no fault of the kernel. */
+    reply->outcome = STEP_SKIPPED;
+    if (inputs_plan(step, current->memory, &inputs, reply)) {
+        while (made < inputs.regions.count && backend->make_region(inputs.regions.items[made], reply))
+            made++;
+        if (made == inputs.regions.count) {
+            inputs_relocate(step->launch, &inputs);
+            reply->outcome = STEP_DONE;
+            backend->launch(step->launch, &inputs, reply);
+        }
+    }
+    /* After anything else the worker is ended, and a call into a broken driver could only blur the reason. */
+    while (reply->outcome == STEP_DONE && made)
+        backend->free_region(inputs.regions.items[--made]);
+    inputs_free(&inputs);
+}
+
+void backend_perform(const struct step *step, struct step_reply *reply)
+{
+    const struct backend *backend = backend_of(step->build->call.api);
+    if (!prepare(backend, step, reply))
+        return;
+    if (!step->launch) {
+        backend->build(step, reply);
+        dl_iterate_phdr(note_library, reply);
+    } else if (backend->launch) {
+        launch_on_fresh_memory(backend, step, reply);
+    } else {
+        step_end(reply, STEP_SKIPPED, "%s cannot launch a kernel", api_name(step->build->call.api));
+    }
+}

@@ -1,0 +1,36 @@
+/*
+ * What replay needs of an API. These functions run only in a worker, which serves one back end, so a back end keeps its
+ * driver, its device and the program that it last built in static state. One that returns false has ended the step.
+ */
+#pragma once
+
+#include "tools/replay/inputs.h"
+#include "tools/replay/step.h"
+
+/* This machine's devices. They and their strings live as long as the worker. */
+struct local_driver {
+    ARRAY(struct device) devices;
+    unsigned version; /* 0 if the API has none */
+};
+
+struct backend {
+    /* Loads the library of the step's API, and lists the devices if there is `use_device`. */
+    bool (*open)(const struct step *step, struct local_driver *driver, struct step_reply *reply);
+    bool (*build)(const struct step *step, struct step_reply *reply);
+
+    /* A compiler leaves the rest NULL. */
+    bool (*use_device)(const struct device *device, struct step_reply *reply);
+    /* Makes a region, filled with zeros, and sets its handle. Its parent, if it has one, is already made. */
+    bool (*make_region)(struct region *region, struct step_reply *reply);
+    void (*free_region)(const struct region *region);
+    /* Launches a kernel of the last build, and waits for it. */
+    bool (*launch)(const struct launch *launch, const struct launch_inputs *inputs, struct step_reply *reply);
+};
+
+extern const struct backend opencl_backend, module_backend, compiler_backend, linker_backend;
+
+/* NULL if the API's builds cannot be replayed. */
+const struct backend *backend_of(enum api api);
+
+/* Does a step in this process: loads the driver and chooses the device as needed, then builds or launches. */
+void backend_perform(const struct step *step, struct step_reply *reply);

@@ -1,0 +1,114 @@
+/* The back end of NVRTC and hiprtc, whose calls differ only in their names. Neither needs a device. */
+#include "tools/replay/backend.h"
+#include "tools/replay/driver.h"
+#include "tools/replay/options.h"
+
+/* The member, the name after its prefix, and the parameters. */
+#define COMPILER_CALLS(X)                                                                                              \
+    X(create, "CreateProgram", (void **, const char *, const char *, int, char *const *, const char *const *))         \
+    X(compile, "CompileProgram", (void *, int, char *const *))                                                         \
+    X(log_size, "GetProgramLogSize", (void *, size_t *))                                                               \
+    X(log, "GetProgramLog", (void *, char *))                                                                          \
+    X(destroy, "DestroyProgram", (void **))
+
+static struct compiler {
+#define X(member, name, parameters) int(*member) parameters;
+    COMPILER_CALLS(X)
+#undef X
+} compiler;
+
+static bool open_compiler(const struct step *step, struct local_driver *driver, struct step_reply *reply)
+{
+    (void)driver;
+    static const char *const nvrtc[] = {"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2", "libnvrtc.so", NULL};
+    /* In older releases of ROCm, hiprtc is part of the runtime. */
+    static const char *const hiprtc[] = {"libhiprtc.so.7", "libhiprtc.so.6",   "libhiprtc.so.5",
+                                         "libhiprtc.so",   "libamdhip64.so.5", NULL};
+    const struct call *call = &step->build->call;
+    bool is_hip = call->api == API_HIPRTC;
+    const struct driver_symbol symbols[] = {
+#define X(member, name, parameters) {is_hip ? "hiprtc" name : "nvrtc" name, offsetof(struct compiler, member), false},
+        COMPILER_CALLS(X)
+#undef X
+    };
+    return driver_load(is_hip ? hiprtc : nvrtc, call->provider, symbols, COUNT_OF(symbols), &compiler, reply);
+}
+
+static char *read_source(const struct build_input *input, const struct mirror *mirror, struct step_reply *reply)
+{
+    struct bytes bytes;
+    struct text source = {0};
+    if (!step_read_blob(input ? input->blob : NULL, &bytes, reply))
+        return NULL;
+    mirror_source(mirror, bytes, &source);
+    return text_take(&source);
+}
+
+/* A header may be found beside the source, whose name is its only tie to a folder. */
+static char *program_name(const struct build_input *source, const struct mirror *mirror)
+{
+    if (!source->name)
+        return NULL;
+    return mirror->root && *source->name == '/' ? mirror_path(mirror, bytes_of(source->name))
+                                                : string_format("%s", source->name);
+}
+
+static bool create(const struct build *build, const struct mirror *mirror, void **program, struct step_reply *reply)
+{
+    const struct build_input *main_input = build_input_of(build, INPUT_SOURCE);
+    char *source = read_source(main_input, mirror, reply);
+    ARRAY(char *) headers = {0};
+    ARRAY(const char *) names = {0};
+    bool ready = source != NULL;
+    array_each (input, &build->inputs) {
+        if (ready && input->kind == INPUT_HEADER) {
+            ready = (*array_push(&headers) = read_source(input, mirror, reply)) != NULL;
+            *array_push(&names) = input->name ?: "";
+        }
+    }
+    char *name = ready ? program_name(main_input, mirror) : NULL;
+    bool created =
+        ready && step_check(reply, STEP_FAILED, build->call.api, "creating the program",
+                            compiler.create(program, source, name, (int)names.count, headers.items, names.items));
+    array_each (header, &headers)
+        free(*header);
+    array_free(&headers);
+    array_free(&names);
+    free(name);
+    free(source);
+    return created;
+}
+
+static bool compile(const struct build *build, const struct mirror *mirror, void *program, struct step_reply *reply)
+{
+    struct option_words options;
+    options_as_words(build, mirror, &options);
+    int status = compiler.compile(program, (int)options.words.count, options.words.items);
+    option_words_free(&options);
+
+    size_t size = 0;
+    if (compiler.log_size(program, &size) == 0 && size) {
+        char *log = allocate_zeroed(size + 1);
+        compiler.log(program, log);
+        step_log(reply, log);
+        free(log);
+    }
+    return step_check(reply, STEP_FAILED, build->call.api, "compiling", status);
+}
+
+static bool repeat(const struct step *step, struct step_reply *reply)
+{
+    const struct build *build = step->build;
+    if (build->kind == BUILD_LINK)
+        return step_end(reply, STEP_SKIPPED, "%s links are not replayed", api_name(build->call.api));
+    struct mirror mirror;
+    void *program = NULL;
+    bool built = mirror_make(&mirror, step, build, reply) && create(build, &mirror, &program, reply) &&
+                 (build->kind == BUILD_CREATE || compile(build, &mirror, program, reply));
+    mirror_remove(&mirror, reply);
+    if (built)
+        compiler.destroy(&program);
+    return built;
+}
+
+const struct backend compiler_backend = {.open = open_compiler, .build = repeat};

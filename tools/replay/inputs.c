@@ -1,0 +1,135 @@
+#include "tools/replay/inputs.h"
+
+#include <inttypes.h>
+
+#include "format/trace/record.h"
+#include "tools/support/text.h"
+
+#define MAX_REGION_SIZE (UINT64_C(1) << 40)
+
+/* Several times what any API allows. */
+enum {
+    MAX_ARGUMENTS = 32 * 1024,
+    MAX_ARGUMENT_SIZE = 256 * 1024
+};
+
+/* What every device allocator guarantees. */
+enum {
+    ALIGNMENT = 256
+};
+
+/* A host pointer stays as it was: it may be an integer that looks like one, and the kernel may never use it. */
+static bool is_replaced(const struct argument *argument, const struct argument_pointer *pointer)
+{
+    return pointer->target.kind != MEMORY_UNKNOWN && pointer->target.kind != MEMORY_HOST && argument->value &&
+           (uint64_t)pointer->offset + sizeof(uint64_t) <= argument->size;
+}
+
+static bool is_object(enum memory_kind kind)
+{
+    return kind == MEMORY_BUFFER || kind == MEMORY_IMAGE || kind == MEMORY_SAMPLER;
+}
+
+/* One allocation may be met twice, by itself and as a sub-buffer's parent; it gets the larger size. */
+static struct region *region_of(const struct allocation *target, struct launch_inputs *inputs)
+{
+    struct region *region = map_get(&inputs->by_address, target->address);
+    if (!region) {
+        region = *array_push(&inputs->regions) = allocate_zeroed(sizeof *region);
+        region->recorded = *target;
+        region->lead = is_object(target->kind) ? 0 : target->address % ALIGNMENT;
+        map_put(&inputs->by_address, target->address, region);
+    }
+    if (region->size < region->lead + (target->size ?: 1))
+        region->size = region->lead + (target->size ?: 1);
+    return region;
+}
+
+static bool add_region(const struct step *step, const struct allocation *target, struct launch_inputs *inputs,
+                       struct step_reply *reply)
+{
+    struct bytes creation = creations_find(step->settings->creations, step->process, target);
+    struct bytes placement = record_find(creation, FIELD_DESCRIPTION).bytes;
+    uint64_t origin = 0;
+    bool is_part = target->kind == MEMORY_BUFFER && target->parent && target->parent != target->address &&
+                   placement.size >= sizeof origin;
+    if (is_part)
+        memcpy(&origin, placement.data, sizeof origin);
+    if (target->size > MAX_REGION_SIZE || origin > MAX_REGION_SIZE)
+        return step_end(reply, STEP_SKIPPED, "a buffer is too large to make");
+
+    struct allocation whole = {.kind = MEMORY_BUFFER, .address = target->parent, .size = origin + target->size};
+    const struct region *parent = is_part ? region_of(&whole, inputs) : NULL;
+    struct region *region = region_of(target, inputs);
+    region->parent = parent;
+    region->origin = origin;
+    region->creation = creation;
+    return true;
+}
+
+static bool plan_argument(const struct step *step, size_t index, struct launch_inputs *inputs, struct step_reply *reply)
+{
+    const struct argument *argument = &step->launch->arguments.items[index];
+    if (argument->kind == ARGUMENT_UNSET || argument->kind == ARGUMENT_LOCAL)
+        return true;
+    if (!argument->value)
+        return step_end(reply, STEP_SKIPPED, "the trace lacks the value of argument %zu", index);
+    if (argument->size > MAX_ARGUMENT_SIZE)
+        return step_end(reply, STEP_SKIPPED, "argument %zu has %" PRIu64 " bytes", index, argument->size);
+    array_each (pointer, &argument->pointers)
+        if (is_replaced(argument, pointer) && !add_region(step, &pointer->target, inputs, reply))
+            return false;
+    return true;
+}
+
+bool inputs_plan(const struct step *step, uint64_t device_memory, struct launch_inputs *inputs,
+                 struct step_reply *reply)
+{
+    const struct launch *launch = step->launch;
+    if (!launch->arguments_known)
+        return step_end(reply, STEP_SKIPPED, "the trace lacks this kernel's parameter layout");
+    if (launch->arguments.count > MAX_ARGUMENTS)
+        return step_end(reply, STEP_SKIPPED, "the launch has %zu arguments", launch->arguments.count);
+    for (size_t index = 0; index < launch->arguments.count; index++)
+        if (!plan_argument(step, index, inputs, reply))
+            return false;
+
+    /* A driver on the CPU would hand out more than the machine has, and the machine would then pay for it. */
+    uint64_t total = 0;
+    array_each (region, &inputs->regions) {
+        total += (*region)->parent ? 0 : (*region)->size;
+        if (device_memory && total > device_memory)
+            return step_end(reply, STEP_SKIPPED, "its buffers need more than the device's %" PRIu64 " bytes",
+                            device_memory);
+    }
+    return true;
+}
+
+void inputs_relocate(const struct launch *launch, struct launch_inputs *inputs)
+{
+    array_each (argument, &launch->arguments) {
+        bool has_value = argument->kind != ARGUMENT_UNSET && argument->kind != ARGUMENT_LOCAL;
+        uint8_t *value =
+            has_value ? memcpy(allocate_zeroed(argument->size + sizeof(uint64_t)), argument->value, argument->size)
+                      : NULL;
+        *array_push(&inputs->values) = value;
+        array_each (pointer, &argument->pointers) {
+            if (!value || !is_replaced(argument, pointer))
+                continue;
+            const struct region *region = map_get(&inputs->by_address, pointer->target.address);
+            uint64_t moved = region->handle + region->lead + (pointer->address - pointer->target.address);
+            memcpy(value + pointer->offset, &moved, sizeof moved);
+        }
+    }
+}
+
+void inputs_free(struct launch_inputs *inputs)
+{
+    array_each (region, &inputs->regions)
+        free(*region);
+    array_each (value, &inputs->values)
+        free(*value);
+    array_free(&inputs->regions);
+    array_free(&inputs->values);
+    map_free(&inputs->by_address);
+}

@@ -1,0 +1,34 @@
+/* The memory and argument values that a launch is given: recorded scalars, and fresh memory in place of the old. */
+#pragma once
+
+#include "base/map.h"
+#include "tools/replay/step.h"
+
+/* One recorded allocation. Every pointer into it gets the same new one, so that aliasing is kept. */
+struct region {
+    struct allocation recorded;
+    const struct region *parent; /* the buffer that a sub-buffer is part of, or NULL */
+    uint64_t origin;             /* in the parent */
+    struct bytes creation;       /* as creations_find() gives it */
+    uint64_t lead;               /* bytes before the recorded start, which keep the address's alignment */
+    uint64_t size;               /* to make, with the lead */
+    uint64_t handle;             /* the new address or object, set by the back end */
+};
+
+struct launch_inputs {
+    ARRAY(struct region *) regions; /* parents first */
+    struct map by_address;
+    ARRAY(uint8_t *) values; /* one for each argument; NULL where the recorded one has none */
+};
+
+/*
+ * Finds the regions that a launch needs. Skips the step if the trace does not say enough, or asks for more than
+ * `device_memory`, which is 0 if the driver can be left to refuse.
+ */
+bool inputs_plan(const struct step *step, uint64_t device_memory, struct launch_inputs *inputs,
+                 struct step_reply *reply);
+
+/* Once the regions have handles: fills `values`, with each pointer moved to the same offset of its new region. */
+void inputs_relocate(const struct launch *launch, struct launch_inputs *inputs);
+
+void inputs_free(struct launch_inputs *inputs);

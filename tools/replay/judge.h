@@ -1,0 +1,8 @@
+/* What a replay shows: which recorded failures repeat here, and which come from the machine. */
+#pragma once
+
+#include "tools/replay/replay.h"
+#include "tools/rules/finding.h"
+
+/* Adds the findings, and settles the list. A launch on synthetic inputs never gives one. */
+void replay_judge(const struct model *model, const struct replay *replay, struct findings *findings);

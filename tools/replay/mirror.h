@@ -1,0 +1,28 @@
+/*
+ * The files that a compiler read from disk, written out again under a private root at the paths that they had. No
+ * name, however it is spelt, leads out of the root: ".." stops there, and the root holds no links.
+ */
+#pragma once
+
+#include "base/map.h"
+#include "tools/replay/step.h"
+#include "tools/support/text.h"
+
+struct mirror {
+    char *root; /* NULL if the compiler read no file; then sources and options are left as they are */
+    const char *scratch;
+    const char *folder; /* the recorded working folder */
+    struct map files;   /* by the hash of the path under the root */
+};
+
+/* Writes the files, and enters the copy of the working folder. Needs mirror_remove() even if it fails. */
+bool mirror_make(struct mirror *mirror, const struct step *step, const struct build *build, struct step_reply *reply);
+
+/* Also takes the root out of the paths in the log, which then read as they did. */
+void mirror_remove(struct mirror *mirror, struct step_reply *reply);
+
+/* Where a recorded path, absolute or relative, is under the root. The caller frees. */
+char *mirror_path(const struct mirror *mirror, struct bytes path);
+
+/* Adds `source` to `out`, with each #include of a mirrored file by its absolute path pointed at the copy. */
+void mirror_source(const struct mirror *mirror, struct bytes source, struct text *out);

@@ -1,0 +1,88 @@
+/* The OpenCL back end: its loader and devices. */
+#include "tools/replay/opencl.h"
+
+#include "tools/replay/driver.h"
+#include "tools/support/text.h"
+
+enum {
+    MAX_PLATFORMS = 32,
+    MAX_DEVICES = 64,
+    MAX_TEXT = 1024
+};
+
+struct opencl opencl;
+
+static char *device_text(cl_device_id device, cl_device_info query)
+{
+    char text[MAX_TEXT] = "";
+    opencl.clGetDeviceInfo(device, query, sizeof text - 1, text, NULL);
+    return string_format("%s", text);
+}
+
+static void list_devices(cl_platform_id platform, struct local_driver *driver)
+{
+    char platform_name[MAX_TEXT] = "";
+    opencl.clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof platform_name - 1, platform_name, NULL);
+    cl_device_id devices[MAX_DEVICES];
+    cl_uint count = 0;
+    if (opencl.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, MAX_DEVICES, devices, &count) != CL_SUCCESS)
+        return;
+    for (cl_uint index = 0; index < count && index < MAX_DEVICES; index++) {
+        struct device *device = array_push(&driver->devices);
+        *device = (struct device){
+            .api = API_OPENCL,
+            .handle = (uintptr_t)devices[index],
+            .name = device_text(devices[index], CL_DEVICE_NAME),
+            .vendor = device_text(devices[index], CL_DEVICE_VENDOR),
+            .driver_version = device_text(devices[index], CL_DRIVER_VERSION),
+            .platform = string_format("%s", platform_name),
+        };
+        opencl.clGetDeviceInfo(devices[index], CL_DEVICE_TYPE, sizeof device->type, &device->type, NULL);
+        opencl.clGetDeviceInfo(devices[index], CL_DEVICE_GLOBAL_MEM_SIZE, sizeof device->memory, &device->memory, NULL);
+    }
+}
+
+static bool open_loader(const struct step *step, struct local_driver *driver, struct step_reply *reply)
+{
+    (void)step;
+    static const char *const libraries[] = {"libOpenCL.so.1", "libOpenCL.so", NULL};
+    static const struct driver_symbol symbols[] = {
+#define X(name, optional) {#name, offsetof(struct opencl, name), optional},
+        OPENCL_CALLS(X)
+#undef X
+    };
+    if (!driver_load(libraries, NULL, symbols, COUNT_OF(symbols), &opencl, reply))
+        return false;
+
+    cl_platform_id platforms[MAX_PLATFORMS];
+    cl_uint count = 0;
+    if (opencl.clGetPlatformIDs(MAX_PLATFORMS, platforms, &count) != CL_SUCCESS || count == 0)
+        return step_end(reply, STEP_UNAVAILABLE, "this machine has no OpenCL platform");
+    for (cl_uint index = 0; index < count && index < MAX_PLATFORMS; index++)
+        list_devices(platforms[index], driver);
+    return true;
+}
+
+static bool use_device(const struct device *device, struct step_reply *reply)
+{
+    opencl.device = (cl_device_id)(uintptr_t)device->handle;
+    cl_platform_id platform = NULL;
+    opencl.clGetDeviceInfo(opencl.device, CL_DEVICE_PLATFORM, sizeof platform, &platform, NULL);
+    const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)platform, 0};
+
+    cl_int status;
+    opencl.context = opencl.clCreateContext(platform ? properties : NULL, 1, &opencl.device, NULL, NULL, &status);
+    if (!opencl_check(reply, STEP_UNAVAILABLE, "clCreateContext", status))
+        return false;
+    opencl.queue = opencl.clCreateCommandQueue(opencl.context, opencl.device, 0, &status);
+    return opencl_check(reply, STEP_UNAVAILABLE, "clCreateCommandQueue", status);
+}
+
+const struct backend opencl_backend = {
+    .open = open_loader,
+    .build = opencl_build,
+    .use_device = use_device,
+    .make_region = opencl_make_region,
+    .free_region = opencl_free_region,
+    .launch = opencl_launch,
+};

@@ -1,0 +1,64 @@
+/* What the files of the OpenCL back end share. */
+#pragma once
+
+/* The 1.2 calls are the ones that every driver has. */
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
+#include <CL/cl.h>
+
+#include "tools/replay/backend.h"
+
+/* Each call, and whether a loader may lack it. */
+#define OPENCL_CALLS(X)                                                                                                \
+    X(clGetPlatformIDs, false)                                                                                         \
+    X(clGetPlatformInfo, false)                                                                                        \
+    X(clGetDeviceIDs, false)                                                                                           \
+    X(clGetDeviceInfo, false)                                                                                          \
+    X(clCreateContext, false)                                                                                          \
+    X(clCreateCommandQueue, false)                                                                                     \
+    X(clCreateProgramWithSource, false)                                                                                \
+    X(clCreateProgramWithBinary, false)                                                                                \
+    X(clCreateProgramWithIL, true)                                                                                     \
+    X(clBuildProgram, false)                                                                                           \
+    X(clCompileProgram, false)                                                                                         \
+    X(clLinkProgram, false)                                                                                            \
+    X(clGetProgramBuildInfo, false)                                                                                    \
+    X(clReleaseProgram, false)                                                                                         \
+    X(clCreateKernel, false)                                                                                           \
+    X(clReleaseKernel, false)                                                                                          \
+    X(clSetKernelArg, false)                                                                                           \
+    X(clSetKernelArgSVMPointer, true)                                                                                  \
+    X(clCreateBuffer, false)                                                                                           \
+    X(clCreateSubBuffer, false)                                                                                        \
+    X(clCreateImage, false)                                                                                            \
+    X(clCreateSampler, false)                                                                                          \
+    X(clReleaseSampler, false)                                                                                         \
+    X(clReleaseMemObject, false)                                                                                       \
+    X(clSVMAlloc, true)                                                                                                \
+    X(clSVMFree, true)                                                                                                 \
+    X(clEnqueueSVMMemFill, true)                                                                                       \
+    X(clEnqueueNDRangeKernel, false)                                                                                   \
+    X(clFinish, false)                                                                                                 \
+    X(clGetEventInfo, false)                                                                                           \
+    X(clReleaseEvent, false)
+
+struct opencl {
+#define X(name, optional) __typeof__(name) *name;
+    OPENCL_CALLS(X)
+#undef X
+    cl_device_id device;
+    cl_context context;
+    cl_command_queue queue;
+    cl_program program; /* of the last build */
+};
+
+extern struct opencl opencl;
+
+static inline bool opencl_check(struct step_reply *reply, enum step_outcome outcome, const char *call, cl_int status)
+{
+    return step_check(reply, outcome, API_OPENCL, call, status);
+}
+
+bool opencl_build(const struct step *step, struct step_reply *reply);
+bool opencl_make_region(struct region *region, struct step_reply *reply);
+void opencl_free_region(const struct region *region);
+bool opencl_launch(const struct launch *launch, const struct launch_inputs *inputs, struct step_reply *reply);

@@ -1,0 +1,148 @@
+/* Fresh OpenCL buffers, images, samplers and shared virtual memory. */
+#include <inttypes.h>
+
+#include "format/trace/record.h"
+#include "tools/replay/opencl.h"
+
+enum {
+    LARGEST_PIXEL = 16
+};
+
+static bool keep(struct region *region, void *object, const char *call, cl_int status, struct step_reply *reply)
+{
+    region->handle = (uintptr_t)object;
+    return opencl_check(reply, STEP_SKIPPED, call, status);
+}
+
+/* Untouched pages cost nothing. The caller frees; NULL if the step was skipped. */
+static void *zeros(uint64_t size, struct step_reply *reply)
+{
+    void *memory = calloc(1, size);
+    if (!memory)
+        step_end(reply, STEP_SKIPPED, "this machine has no room for %" PRIu64 " bytes", size);
+    return memory;
+}
+
+static bool make_buffer(struct region *region, struct step_reply *reply)
+{
+    void *contents = zeros(region->size, reply);
+    if (!contents)
+        return false;
+    cl_int status;
+    cl_mem buffer = opencl.clCreateBuffer(opencl.context, CL_MEM_COPY_HOST_PTR, region->size, contents, &status);
+    free(contents);
+    return keep(region, buffer, "clCreateBuffer", status, reply);
+}
+
+static bool make_sub_buffer(struct region *region, struct step_reply *reply)
+{
+    cl_int status;
+    cl_mem part = opencl.clCreateSubBuffer((cl_mem)(uintptr_t)region->parent->handle, 0, CL_BUFFER_CREATE_TYPE_REGION,
+                                           &(cl_buffer_region){region->origin, region->size}, &status);
+    return keep(region, part, "clCreateSubBuffer", status, reply);
+}
+
+static bool read_field(struct bytes fields, enum field field, void *into, size_t size)
+{
+    struct bytes found = record_find(fields, field).bytes;
+    if (found.size)
+        memcpy(into, found.data, found.size < size ? found.size : size);
+    return found.size != 0;
+}
+
+/* The calls of OpenCL 1.1 give a list of sizes, and no description. Pitches and handles were the traced process's. */
+static cl_image_desc image_description(struct bytes creation)
+{
+    cl_image_desc recorded = {0};
+    if (!read_field(creation, FIELD_DESCRIPTION, &recorded, sizeof recorded)) {
+        size_t *sizes[] = {&recorded.image_width, &recorded.image_height, &recorded.image_depth}, count = 0;
+        record_each (value, creation)
+            if (value.field == FIELD_REGION && count < COUNT_OF(sizes))
+                *sizes[count++] = value.number;
+        recorded.image_type = count == 3 ? CL_MEM_OBJECT_IMAGE3D : CL_MEM_OBJECT_IMAGE2D;
+    }
+    cl_mem_object_type type = recorded.image_type;
+    bool is_volume = type == CL_MEM_OBJECT_IMAGE3D;
+    bool is_array = type == CL_MEM_OBJECT_IMAGE1D_ARRAY || type == CL_MEM_OBJECT_IMAGE2D_ARRAY;
+    bool has_height = is_volume || type == CL_MEM_OBJECT_IMAGE2D || type == CL_MEM_OBJECT_IMAGE2D_ARRAY;
+    return (cl_image_desc){.image_type = type,
+                           .image_width = recorded.image_width,
+                           .image_height = has_height ? recorded.image_height : 0,
+                           .image_depth = is_volume ? recorded.image_depth : 0,
+                           .image_array_size = is_array ? recorded.image_array_size : 0};
+}
+
+static bool make_image(struct region *region, struct step_reply *reply)
+{
+    cl_image_format format = {0};
+    cl_image_desc description = image_description(region->creation);
+    const size_t sizes[] = {description.image_width, description.image_height, description.image_depth,
+                            description.image_array_size};
+    bool usable = read_field(region->creation, FIELD_FORMAT, &format, sizeof format);
+    struct region pixels = {.size = LARGEST_PIXEL};
+    for (size_t index = 0; index < COUNT_OF(sizes); index++)
+        usable &= !__builtin_mul_overflow(pixels.size, sizes[index] ?: 1, &pixels.size);
+    if (!usable)
+        return step_end(reply, STEP_SKIPPED, "the trace lacks a usable layout of an image argument");
+
+    void *contents = NULL;
+    if (description.image_type == CL_MEM_OBJECT_IMAGE1D_BUFFER ? !make_buffer(&pixels, reply)
+                                                               : !(contents = zeros(pixels.size, reply)))
+        return false;
+    description.buffer = (cl_mem)(uintptr_t)pixels.handle;
+    cl_mem_flags access = record_number(region->creation, FIELD_FLAGS) & (CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY);
+    cl_int status;
+    cl_mem image = opencl.clCreateImage(opencl.context, access | (contents ? CL_MEM_COPY_HOST_PTR : 0), &format,
+                                        &description, contents, &status);
+    free(contents);
+    if (description.buffer)
+        opencl.clReleaseMemObject(description.buffer);
+    return keep(region, image, "clCreateImage", status, reply);
+}
+
+/* One that was made from a list of properties gets OpenCL's defaults. */
+static bool make_sampler(struct region *region, struct step_reply *reply)
+{
+    cl_addressing_mode addressing = record_number(region->creation, FIELD_TYPE);
+    cl_int status;
+    cl_sampler sampler = opencl.clCreateSampler(
+        opencl.context, addressing ? record_number(region->creation, FIELD_VALUE) : CL_TRUE,
+        addressing ?: CL_ADDRESS_CLAMP, record_number(region->creation, FIELD_FLAGS) ?: CL_FILTER_NEAREST, &status);
+    return keep(region, sampler, "clCreateSampler", status, reply);
+}
+
+static bool make_shared(struct region *region, struct step_reply *reply)
+{
+    static const uint8_t zero;
+    void *memory = opencl.clSVMAlloc ? opencl.clSVMAlloc(opencl.context, CL_MEM_READ_WRITE, region->size, 0) : NULL;
+    if (!memory)
+        return step_end(reply, STEP_SKIPPED, "the device cannot give %" PRIu64 " bytes of shared virtual memory",
+                        region->size);
+    cl_int status = opencl.clEnqueueSVMMemFill(opencl.queue, memory, &zero, 1, region->size, 0, NULL, NULL);
+    return keep(region, memory, "clEnqueueSVMMemFill", status ?: opencl.clFinish(opencl.queue), reply);
+}
+
+bool opencl_make_region(struct region *region, struct step_reply *reply)
+{
+    switch (region->recorded.kind) {
+    case MEMORY_BUFFER:
+        return region->parent ? make_sub_buffer(region, reply) : make_buffer(region, reply);
+    case MEMORY_IMAGE:
+        return make_image(region, reply);
+    case MEMORY_SAMPLER:
+        return make_sampler(region, reply);
+    default:
+        return make_shared(region, reply);
+    }
+}
+
+void opencl_free_region(const struct region *region)
+{
+    void *handle = (void *)(uintptr_t)region->handle;
+    if (region->recorded.kind == MEMORY_BUFFER || region->recorded.kind == MEMORY_IMAGE)
+        opencl.clReleaseMemObject(handle);
+    else if (region->recorded.kind == MEMORY_SAMPLER)
+        opencl.clReleaseSampler(handle);
+    else
+        opencl.clSVMFree(opencl.context, handle);
+}

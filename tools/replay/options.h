@@ -1,0 +1,15 @@
+/* A recorded build's options, with the include paths in them pointed at its mirror. */
+#pragma once
+
+#include "tools/replay/mirror.h"
+
+struct option_words {
+    ARRAY(char *) words;
+};
+
+/* For compilers that take a list. Release with option_words_free(). */
+void options_as_words(const struct build *build, const struct mirror *mirror, struct option_words *options);
+void option_words_free(struct option_words *options);
+
+/* For OpenCL, which takes one string. The caller frees. */
+char *options_as_string(const struct build *build, const struct mirror *mirror);

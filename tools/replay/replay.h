@@ -1,0 +1,44 @@
+/* Repeating a trace's builds and launches on this machine. The results own their strings, which are not yet escaped. */
+#pragma once
+
+#include "tools/model/model.h"
+#include "tools/replay/step.h"
+
+struct replayed_build {
+    const struct process *process;
+    const struct build *build;
+    enum step_outcome outcome;
+    char *reason, *log;            /* these and the other strings may be empty */
+    char *device, *driver_version; /* of this machine */
+    unsigned api_version;
+    char *libraries; /* as in a step's reply; kept only if the outcome is not the recorded one */
+};
+
+struct replayed_launch {
+    const struct process *process;
+    const struct launch *launch;
+    enum step_outcome outcome;
+    char *reason;
+};
+
+struct replay {
+    ARRAY(struct replayed_build) builds;
+    ARRAY(struct replayed_launch) launches;
+};
+
+/* Repeats every build, and launches each kernel that the program launched, once. Release with replay_free(). */
+void replay_run(const struct model *model, const struct replay_settings *settings, struct replay *replay);
+void replay_free(struct replay *replay);
+
+/* Why nothing could be replayed, if that was for want of a driver or device; else NULL. */
+const char *replay_obstacle(const struct replay *replay);
+
+enum comparison {
+    COMPARISON_NONE, /* one of the two has no result */
+    COMPARISON_BOTH_BUILD,
+    COMPARISON_BOTH_FAIL,
+    COMPARISON_FAILS_THERE,
+    COMPARISON_FAILS_HERE,
+};
+
+enum comparison replay_compare(const struct replayed_build *replayed);
