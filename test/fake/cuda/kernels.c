@@ -8,7 +8,9 @@ static CUresult check_kind(const void *handle, enum handle_kind wanted)
         log_message("Cannot pass CUkernel handle to this API");
     if (kind == HANDLE_FUNCTION && wanted == HANDLE_KERNEL)
         log_message("kernel is of wrong type, expected CUkernel and received CUfunction");
-    return handle_check(handle, wanted);
+    if (kind != wanted)
+        return CUDA_ERROR_INVALID_HANDLE;
+    return kind == HANDLE_FUNCTION ? context_check(NEED_SOUND_CONTEXT) : CUDA_SUCCESS;
 }
 
 static CUresult get_name(const char **name, const void *handle, enum handle_kind kind)
@@ -60,7 +62,7 @@ static CUresult get_attribute(const void *handle, enum handle_kind kind, CUfunct
 
 CUresult cuFuncGetName(const char **name, CUfunction function)
 {
-    ENTER(NEED_SOUND_CONTEXT);
+    ENTER(NEED_INIT);
     PROCEED(get_name(name, function, HANDLE_FUNCTION));
     return CUDA_SUCCESS;
 }
@@ -74,7 +76,7 @@ CUresult cuKernelGetName(const char **name, CUkernel kernel)
 
 CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t *offset, size_t *size)
 {
-    ENTER(NEED_SOUND_CONTEXT);
+    ENTER(NEED_INIT);
     PROCEED(get_parameter(function, HANDLE_FUNCTION, index, offset, size));
     return CUDA_SUCCESS;
 }
@@ -88,7 +90,7 @@ CUresult cuKernelGetParamInfo(CUkernel kernel, size_t index, size_t *offset, siz
 
 CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value)
 {
-    ENTER(NEED_SOUND_CONTEXT);
+    ENTER(NEED_INIT);
     PROCEED(set_attribute(function, HANDLE_FUNCTION, attribute, value));
     return CUDA_SUCCESS;
 }
@@ -103,7 +105,7 @@ CUresult cuKernelSetAttribute(CUfunction_attribute attribute, int value, CUkerne
 
 CUresult cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfunction function)
 {
-    ENTER(NEED_SOUND_CONTEXT);
+    ENTER(NEED_INIT);
     PROCEED(get_attribute(function, HANDLE_FUNCTION, attribute, value));
     return CUDA_SUCCESS;
 }

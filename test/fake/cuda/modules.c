@@ -10,7 +10,7 @@ static CUresult load(void **handle, enum handle_kind kind, const void *image, st
         return CUDA_ERROR_INVALID_VALUE;
     struct code code = {0};
     code_load(&code, image, options);
-    if (code.result != CUDA_SUCCESS && (kind == HANDLE_MODULE || code.result == CUDA_ERROR_INVALID_IMAGE))
+    if (code.result != CUDA_SUCCESS && kind == HANDLE_MODULE)
         return code.result;
     *handle = memcpy(handle_create(kind, sizeof code), &code, sizeof code);
     return CUDA_SUCCESS;

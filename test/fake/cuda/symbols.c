@@ -44,7 +44,7 @@ static void find_pointer_uses(struct kernel *kernel, struct bytes ptx)
         char *declaration = strsep(&declarations, ","), *name = NULL, *position;
         for (char *word; (word = strtok_r(name ? NULL : declaration, " \t\r\n", &position));)
             name = word;
-        kernel->uses[index] = is_followed(rest, name) ? POINTER_FOLLOWED : POINTER_NOT_FOLLOWED;
+        kernel->uses[index] = name && is_followed(rest, name) ? POINTER_FOLLOWED : POINTER_NOT_FOLLOWED;
     }
     free(text);
 }

@@ -13,6 +13,9 @@
 #include <stdbool.h>
 #include <string.h>
 
+/* test/fake/build.mk puts this in the file names. */
+#define FAKE_DRIVER_VERSION "580.178.04"
+
 #define LARGEST_BUFFER (20ull << 30)
 
 /* The loader expects every object to start with the dispatch table. */
