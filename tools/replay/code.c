@@ -70,11 +70,9 @@ static uint8_t *read_reference(const struct image *image, struct step_reply *rep
     /* Merely opening a device or a pipe can have effects. */
     if (!library->build_id)
         problem = "it has no build id to check";
-    else if (stat(library->path, &status) != 0)
-        problem = strerror(errno);
-    else if (!S_ISREG(status.st_mode))
+    else if (stat(library->path, &status) == 0 && !S_ISREG(status.st_mode))
         problem = "it is not a plain file here";
-    else if ((file = open(library->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)) < 0)
+    else if ((file = open(library->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)) < 0 || fstat(file, &status) != 0)
         problem = strerror(errno);
     else if (!has_build_id(file, library->build_id))
         problem = "the file here has another build id";

@@ -106,9 +106,24 @@ static struct finding *add_difference(struct findings *findings, const struct re
                        &replayed->build->call);
 }
 
+/* Replay makes its own context and handles, so it cannot repeat a failure that came from the program's. */
+static bool blames_the_caller(const struct call *call)
+{
+    static const char *const endings[] = {"_INVALID_CONTEXT", "_CONTEXT_IS_DESTROYED", "_NOT_INITIALIZED",
+                                          "_DEINITIALIZED",   "_INVALID_DEVICE",       "_INVALID_HANDLE",
+                                          "_INVALID_PROGRAM", "_INVALID_VALUE"};
+    const char *name = call->failed ? status_name(call->api, call->status) : NULL;
+    for (size_t index = 0; name && index < COUNT_OF(endings); index++)
+        if (ends_with(name, endings[index]))
+            return true;
+    return call->failed && status_is_fault(call->api, call->status);
+}
+
 static void fails_there(const struct replayed_build *replayed, const struct findings *recorded,
                         struct findings *findings)
 {
+    if (blames_the_caller(deciding_call(replayed->build)))
+        return;
     struct finding *finding = add_difference(findings, replayed);
     finding_title(finding, "code that failed to build there builds here");
     finding_evidence(finding, "there, %s", recorded_outcome(replayed->build));
@@ -174,7 +189,10 @@ void replay_judge(const struct model *model, const struct replay *replay, struct
     array_each (own, &recorded.list) {
         const struct replayed_build *replayed = reproduction_of(*own, replay);
         if (replayed) {
-            finding_evidence(*own, "reproduced here: %s", replayed->reason);
+            const struct call *call = deciding_call(replayed->build);
+            bool is_alike = !call->failed || strstr(replayed->reason, phrase_status(call));
+            finding_evidence(*own, "%s: %s", is_alike ? "reproduced here" : "it fails here too, in another way",
+                             replayed->reason);
             *array_push(&findings->list) = *own;
         } else {
             recorded.list.items[left++] = *own;
