@@ -12,7 +12,6 @@
     X(GPU_ARCH_UNSUPPORTED, "gpu-arch-unsupported")                                                                    \
     X(DEVICE_GLOBAL_MISSING, "device-global-missing")                                                                  \
     X(HOST_POINTER_AS_DEVICE, "host-pointer-as-device")                                                                \
-    X(KERNEL_FAULT, "kernel-fault")                                                                                    \
     X(CRASH_IN_CALL, "crash-in-call")                                                                                  \
     X(ENVIRONMENT_DIFFERS, "environment-differs")                                                                      \
     X(UNEXPLAINED_FAILURE, "unexplained-failure")
@@ -64,6 +63,9 @@ void finding_fix(struct finding *finding, const char *format, ...) __attribute__
 
 /* Puts the findings in order (the most severe, then the earliest) and folds those with one cause and title. */
 void findings_settle(struct findings *findings);
+
+/* Takes back the finding that was added last. */
+void findings_drop_last(struct findings *findings);
 
 size_t findings_count(const struct findings *findings, enum severity severity);
 void findings_free(struct findings *findings);

@@ -1,0 +1,150 @@
+/* cltrace-report extract: what each build was given and gave back, as files. */
+#include <inttypes.h>
+
+#include "tools/cmd/command.h"
+#include "tools/output/folder.h"
+#include "tools/output/summary.h"
+#include "tools/rules/phrase.h"
+#include "tools/support/terminal.h"
+#include "tools/support/text.h"
+
+static void write_bytes(const struct folder *folder, const char *name, struct bytes contents, const char *remark)
+{
+    terminal_line(stdout, "%s%s", phrase_of(folder_write(folder, name, contents)), remark);
+}
+
+static void write_blob(const struct folder *folder, const char *name, const struct blob *blob)
+{
+    write_bytes(folder, name, blob_bytes(blob), blob_is_whole(blob) ? "" : " (the trace holds only its first part)");
+}
+
+static const char *extension_of(enum image_kind kind)
+{
+    switch (kind) {
+    case IMAGE_PTX:
+        return "ptx";
+    case IMAGE_CUBIN:
+        return "cubin";
+    case IMAGE_FATBIN:
+        return "fatbin";
+    case IMAGE_HIP_BUNDLE:
+        return "hipfb";
+    case IMAGE_AMD_OBJECT:
+        return "hsaco";
+    case IMAGE_SPIRV:
+        return "spv";
+    default:
+        return "bin";
+    }
+}
+
+static const char *source_name(const struct build *build, const struct build_input *input)
+{
+    if (build->kind == BUILD_CHILD && input->name)
+        return file_name_of(input->name);
+    return build->call.api == API_OPENCL ? "source.cl" : build->call.api == API_HIPRTC ? "source.hip" : "source.cu";
+}
+
+static const char *input_name(const struct build *build, const struct build_input *input)
+{
+    const char *name = input->name ? input->name : "";
+    switch (input->kind) {
+    case INPUT_SOURCE:
+        return source_name(build, input);
+    case INPUT_HEADER:
+        return phrase("headers/%s", phrase_of(safe_path(name)));
+    case INPUT_FILE:
+        return phrase("files/%s", phrase_of(safe_path(name)));
+    case INPUT_BINARY:
+        return "binary.bin";
+    case INPUT_IL:
+        return phrase("il.%s", extension_of(image_kind_of(blob_bytes(input->blob))));
+    case INPUT_IMAGE:
+        break;
+    }
+    return phrase("image.%s", extension_of(input->image ? input->image->kind : IMAGE_UNKNOWN));
+}
+
+static void write_input(const struct folder *folder, const struct build *build, const struct build_input *input)
+{
+    const struct blob *blob = build_input_blob(input);
+    const struct image *image = input->image;
+    if (blob) {
+        write_blob(folder, input_name(build, input), blob);
+    } else if (image && image->library) {
+        const char *where =
+            phrase("%" PRIu64 " bytes at offset %" PRIu64 " of %s, build id %s\n", image->size, image->file_offset,
+                   image->library->path, image->library->build_id ? image->library->build_id : "unknown");
+        write_bytes(folder, "image-reference.txt", bytes_of(where), "");
+    }
+}
+
+static void write_build(const struct folder *parent, const struct build *build)
+{
+    struct folder folder = folder_make(parent, phrase("build-%u", build->number));
+    array_each (input, &build->inputs)
+        write_input(&folder, build, input);
+
+    struct text options = {0};
+    array_each (option, &build->options)
+        if (**option)
+            text_add(&options, "%s\n", *option);
+    if (text_bytes(&options).size)
+        write_bytes(&folder, "options.txt", text_bytes(&options), "");
+    text_free(&options);
+
+    array_each (log, &build->logs)
+        if (blob_size(log->text) || log->failed)
+            write_bytes(&folder, "log.txt", blob_bytes(log->text), "");
+    array_each (output, &build->outputs)
+        if (*output)
+            write_blob(&folder, phrase("output.%s", extension_of(image_kind_of(blob_bytes(*output)))), *output);
+    folder_close(&folder);
+}
+
+static void write_builds(const struct folder *folder, const struct process *process)
+{
+    array_each (build, &process->builds)
+        write_build(folder, *build);
+}
+
+static enum exit_status run(const struct invocation *invocation)
+{
+    const char *path = option_value(invocation, "output");
+    if (!path || !*path)
+        die("extract needs a folder to write to: -o DIR");
+    const struct model *model = command_read_traces(invocation, NULL);
+    summary_print_losses(stderr, model);
+    if (summary_of(model).builds == 0) {
+        warn("nothing to extract: no device code was built or loaded");
+        return EXIT_CLEAN;
+    }
+
+    struct folder top = folder_open(path);
+    array_each (process, &model->processes) {
+        if (model->processes.count == 1) {
+            write_builds(&top, *process);
+        } else if ((*process)->builds.count) {
+            struct folder own = folder_make(&top, phrase("process-%" PRIu32, (*process)->pid));
+            write_builds(&own, *process);
+            folder_close(&own);
+        }
+    }
+    folder_close(&top);
+    return EXIT_CLEAN;
+}
+
+const struct command command_extract = {
+    .name = "extract",
+    .operands = "-o DIR TRACE...",
+    .summary = "sources, headers, options, logs and images as files",
+    .description = "Writes each build's inputs, options, logs and outputs into DIR/build-N, byte for byte, and prints\n"
+                   "the files' names. Nothing is overwritten: a name that is taken gets a suffix.\n",
+    .options =
+        (const struct command_option[]){
+            {.name = "output", .letter = 'o', .value = "DIR", .help = "the folder to write to; made if need be"},
+            {0},
+        },
+    .examples = "  cltrace-report extract -o kernels app.cltrace\n",
+    .run = run,
+};

@@ -1,0 +1,213 @@
+/* cltrace-report log: every call, printed as the trace is read. */
+#include <fnmatch.h>
+#include <inttypes.h>
+
+#include "tools/cmd/command.h"
+#include "tools/output/summary.h"
+#include "tools/rules/phrase.h"
+#include "tools/support/terminal.h"
+#include "tools/support/text.h"
+
+struct log {
+    const struct invocation *invocation;
+    bool as_json, failed_only, by_call, by_kernel;
+    uint64_t printed;
+};
+
+static bool matches_any(const struct log *log, const char *option, const char *name)
+{
+    array_each (given, &log->invocation->options)
+        if (strcmp(given->option->name, option) == 0 && fnmatch(given->value, name, 0) == 0)
+            return true;
+    return false;
+}
+
+/* A C++ kernel answers to its mangled name, to its signature, and to the signature without its parameters. */
+static bool matches_kernel(const struct log *log, const char *name)
+{
+    if (matches_any(log, "kernel", name))
+        return true;
+    const char *readable = phrase_symbol(name), *parameters = strrchr(readable, '(');
+    return matches_any(log, "kernel", readable) ||
+           (parameters && matches_any(log, "kernel", phrase("%.*s", (int)(parameters - readable), readable)));
+}
+
+static bool is_wanted(const struct log *log, const char *name, const char *kernel, bool failed)
+{
+    return (!log->failed_only || failed) && (!log->by_call || matches_any(log, "call", name)) &&
+           (!log->by_kernel || (kernel && matches_kernel(log, kernel)));
+}
+
+static const char *site_of(const struct call *call)
+{
+    return call->site ? phrase_of(site_describe(call->site)) : NULL;
+}
+
+/* A field that a call repeats, such as each piece of a source, keeps every value. */
+static void put_value(json_t *object, const struct call_value *value)
+{
+    json_t *earlier = json_object_get(object, value->name);
+    if (earlier)
+        json_object_set_new(object, value->name,
+                            json_of_text(phrase("%s, %s", json_string_value(earlier), value->text)));
+    else
+        json_object_set_new(object, value->name, json_of_text(value->text));
+}
+
+static json_t *call_json(const struct process *process, const struct call *call, const struct call_values *values)
+{
+    json_t *object = json_object(), *arguments = json_object(), *results = json_object();
+    array_each (value, &values->values)
+        put_value(value->is_output ? results : arguments, value);
+
+    json_object_set_new(object, "name", json_of_text(call->name));
+    json_object_set_new(object, "number", json_of_count(call->number));
+    json_object_set_new(object, "pid", json_of_count(process->pid));
+    json_object_set_new(object, "thread", json_of_count(call->thread));
+    json_object_set_new(object, "parent", call->parent ? json_of_count(call->parent) : json_null());
+    json_object_set_new(object, "returned", json_boolean(call->returned));
+    json_object_set_new(object, "failed", json_boolean(call->failed));
+    json_object_set_new(object, "status", call->returned ? json_integer(call->status) : json_null());
+    json_object_set_new(object, "status_name", json_of_text(call->returned ? status_name(call->api, call->status) : 0));
+    json_object_set_new(object, "arguments", arguments);
+    json_object_set_new(object, "results", results);
+    json_object_set_new(object, "kernel", json_of_text(call->kernel_name ? phrase_symbol(call->kernel_name) : NULL));
+    json_object_set_new(object, "site", json_of_text(site_of(call)));
+    json_object_set_new(object, "began_ns", json_of_count(call->began_ns));
+    json_object_set_new(object, "ended_ns", call->returned ? json_of_count(call->ended_ns) : json_null());
+    return object;
+}
+
+static const char *join_values(const struct call_values *values, bool outputs)
+{
+    struct text text = {0};
+    array_each (value, &values->values) {
+        if (value->is_output != outputs)
+            continue;
+        text_separate(&text, ", ");
+        text_add(&text, "%s=%s", value->name, value->text);
+    }
+    return phrase_of(text_take(&text));
+}
+
+static void print_call(const struct call *call, const struct call_values *values)
+{
+    const char *results = join_values(values, true), *site = site_of(call);
+    struct text line = {0};
+    text_add(&line, "%6" PRIu64 " %11.6f [%" PRIu32 "] %s(%s)", call->number, (double)call->began_ns / 1e9,
+             call->thread, call->name, join_values(values, false));
+    text_add(&line, " = %s",
+             !call->returned                ? "? (never returned)"
+             : call->failed || call->status ? phrase_status(call)
+                                            : "ok");
+    if (*results)
+        text_add(&line, " {%s}", results);
+    if (call->kernel_name)
+        text_add(&line, " <%s>", phrase_symbol(call->kernel_name));
+    if (call->parent)
+        text_add(&line, " inside call %" PRIu64, call->parent);
+    if (site)
+        text_add(&line, " at %s", site);
+    terminal_line(stdout, "%s", text_string(&line));
+    text_free(&line);
+}
+
+static void on_call(void *context, const struct process *process, const struct call *call)
+{
+    struct log *log = context;
+    if (!is_wanted(log, call->name, call->kernel_name, call->failed || !call->returned))
+        return;
+    struct call_values values = {0};
+    call_values_read(process, call, &values);
+    if (log->as_json) {
+        fputs(log->printed ? ",\n" : "{\"calls\": [\n", stdout);
+        json_print_item(stdout, call_json(process, call, &values));
+    } else {
+        print_call(call, &values);
+    }
+    log->printed++;
+    call_values_free(&values);
+}
+
+static void print_aside(uint32_t thread, const char *words)
+{
+    terminal_line(stdout, "%18s [%" PRIu32 "] %s", "", thread, words);
+}
+
+static void on_load(void *context, const struct process *process, const struct library_load *load)
+{
+    (void)process;
+    if (!load->name || !is_wanted(context, "dlopen", NULL, load->error))
+        return;
+    const char *outcome = load->result ? load->result->path : load->error ? phrase("NULL (%s)", load->error) : "?";
+    print_aside(load->thread, phrase("dlopen(\"%s\") = %s%s%s", load->name, outcome,
+                                     load->during ? phrase(" inside call %" PRIu64, load->during) : "",
+                                     load->caller ? phrase(" from %s", library_label(load->caller)) : ""));
+}
+
+static void on_message(void *context, const struct process *process, const struct driver_message *message)
+{
+    (void)process;
+    if (is_wanted(context, "", NULL, message->is_error))
+        print_aside(message->thread, phrase("the driver says: %s", message->text));
+}
+
+static void on_process_begins(void *context, const struct process *process)
+{
+    (void)context;
+    terminal_line(stdout, "+++ %s on %s", phrase_process(process), process->host);
+}
+
+static void on_process_ends(void *context, const struct process *process)
+{
+    (void)context;
+    terminal_line(stdout, "+++ %s %s", phrase_process(process), phrase_ending(process));
+}
+
+static enum exit_status run(const struct invocation *invocation)
+{
+    struct log log = {
+        .invocation = invocation,
+        .as_json = option_given(invocation, "json"),
+        .failed_only = option_given(invocation, "failed"),
+        .by_call = option_given(invocation, "call"),
+        .by_kernel = option_given(invocation, "kernel"),
+    };
+    if (!log.as_json) {
+        struct model_observer observer = {
+            .context = &log,
+            .call = on_call,
+            .load = on_load,
+            .message = on_message,
+            .process_begins = on_process_begins,
+            .process_ends = on_process_ends,
+        };
+        summary_print_losses(stdout, command_read_traces(invocation, &observer));
+        return EXIT_CLEAN;
+    }
+
+    /* The document opens with its first call, so that unusable input leaves standard output empty. */
+    const struct model *model = command_read_traces(invocation, &(struct model_observer){&log, .call = on_call});
+    printf("%s], \"schema\": %d, \"complete\": %s}\n", log.printed ? "\n" : "{\"calls\": [", JSON_SCHEMA,
+           summary_of(model).complete ? "true" : "false");
+    return EXIT_CLEAN;
+}
+
+const struct command command_log = {
+    .name = "log",
+    .operands = "[--json] [--call GLOB] [--kernel GLOB] [--failed] TRACE...",
+    .summary = "every call, with its arguments and result",
+    .description = "Prints each call as it returns: its number, the seconds since the process started, its thread,\n"
+                   "its arguments and its result. A call must pass every kind of filter, and any glob of a kind.\n",
+    .options =
+        (const struct command_option[]){
+            JSON_OPTION,
+            {.name = "call", .value = "GLOB", .help = "only calls with this name"},
+            {.name = "kernel", .value = "GLOB", .help = "only calls about this kernel"},
+            {.name = "failed", .help = "only calls that failed or never returned"},
+            {0},
+        },
+    .examples = "  cltrace-report log --failed app.cltrace\n"
+                "  cltrace-report log --call 'cuLaunch*' --kernel 'saxpy*' app.cltrace\n",
+    .run = run,
+};

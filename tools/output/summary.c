@@ -1,0 +1,64 @@
+#include "tools/output/summary.h"
+
+#include "tools/rules/phrase.h"
+#include "tools/support/terminal.h"
+
+#define MOST_LOSSES 6
+
+struct summary summary_of(const struct model *model)
+{
+    struct summary summary = {.complete = true};
+    array_each (item, &model->processes) {
+        const struct process *process = *item;
+        summary.complete &= process->complete;
+        summary.calls += process->calls;
+        summary.builds += process->builds.count;
+        summary.launches += process->launches;
+        summary.dropped_events += process->dropped_events;
+        array_each (build, &process->builds)
+            summary.failed_builds += (*build)->outcome == BUILD_FAILED;
+    }
+    return summary;
+}
+
+static void print_loss(FILE *out, size_t *count, const struct process *process, const char *loss)
+{
+    if (++*count <= MOST_LOSSES)
+        terminal_line(out, "the trace of %s is incomplete: %s", phrase_process(process), loss);
+}
+
+void summary_print_losses(FILE *out, const struct model *model)
+{
+    size_t count = 0;
+    array_each (item, &model->processes) {
+        const struct process *process = *item;
+        array_each (loss, &process->losses)
+            print_loss(out, &count, process, *loss);
+        if (process->dropped_events)
+            print_loss(out, &count, process,
+                       phrase("%s went to keep it under CLTRACE_MAX_SIZE",
+                              phrase_count(process->dropped_events, "older event")));
+        if (process->end == END_RUNNING)
+            print_loss(out, &count, process, "the process is still running");
+        else if (!process->complete && process->losses.count == 0)
+            print_loss(out, &count, process,
+                       process->end == END_CUT_OFF ? "it is cut off"
+                                                   : "the process never closed it; it holds every call up to the end");
+    }
+    if (count > MOST_LOSSES)
+        terminal_line(out, "and %zu more such lines: --json has them all", count - MOST_LOSSES);
+}
+
+void summary_print_heading(FILE *out, const struct model *model, const struct process *process)
+{
+    if (model->processes.count == 1)
+        return;
+    if (process != model->processes.items[0])
+        fputc('\n', out);
+    terminal_line(out, "== %s on %s", phrase_process(process), process->host);
+}
+
+json_t *summary_json(const struct model *model)
+{
+    return json_pack("{s:i, s:b}", "schema", JSON_SCHEMA, "complete", summary_of(model).complete);
+}

@@ -1,0 +1,144 @@
+/* The verdict for a terminal. */
+#include "tools/output/verdict.h"
+
+#include <unistd.h>
+
+#include "tools/output/summary.h"
+#include "tools/rules/phrase.h"
+#include "tools/support/terminal.h"
+#include "tools/support/text.h"
+
+/* So that the verdict fits one screen. The JSON has everything. */
+#define MOST_IN_FULL 3
+#define MOST_AS_TITLES 5
+#define MOST_PROCESSES 3
+#define MOST_DEVICES 2
+
+static bool wants_colour(FILE *out)
+{
+    const char *refusal = getenv("NO_COLOR"), *terminal = getenv("TERM");
+    return isatty(fileno(out)) && !(refusal && *refusal) && terminal && strcmp(terminal, "dumb") != 0;
+}
+
+static void print_label(FILE *out, const char *colour, const char *label)
+{
+    if (wants_colour(out))
+        fprintf(out, "\033[1;%sm%s\033[0m ", colour, label);
+    else
+        fprintf(out, "%s ", label);
+}
+
+static void print_title(FILE *out, const struct finding *finding)
+{
+    static const char *const colours[] = {[SEVERITY_ERROR] = "31", [SEVERITY_WARNING] = "33", [SEVERITY_NOTE] = "36"};
+    print_label(out, colours[finding->severity],
+                phrase("%s[%s]:", severity_name(finding->severity), cause_id(finding->cause)));
+    terminal_line(out, "%s", finding->title);
+}
+
+static void print_finding(FILE *out, const struct finding *finding, bool names_process)
+{
+    print_title(out, finding);
+    array_each (line, &finding->evidence)
+        terminal_line(out, "  %s", *line);
+    if (names_process && finding->process)
+        terminal_line(out, "  in %s on %s%s", phrase_process(finding->process), finding->process->host,
+                      finding->other_processes
+                          ? phrase(", and in %s", phrase_count(finding->other_processes, "other process"))
+                          : "");
+    if (finding->repeats > finding->other_processes)
+        terminal_line(out, "  the same happened %s", phrase_count(finding->repeats, "more time"));
+    if (finding->fix) {
+        fputs("  ", out);
+        print_label(out, "32", "fix:");
+        terminal_line(out, "%s", finding->fix);
+    }
+    fputc('\n', out);
+}
+
+static void print_findings(FILE *out, const struct findings *findings, bool names_process)
+{
+    size_t count = findings->list.count, shown = 0;
+    for (; shown < count && shown < MOST_IN_FULL; shown++)
+        print_finding(out, findings->list.items[shown], names_process);
+    if (shown == count)
+        return;
+    for (; shown < count && shown < MOST_IN_FULL + MOST_AS_TITLES; shown++)
+        print_title(out, findings->list.items[shown]);
+    terminal_line(out, "--json has all %zu findings in full", count);
+    fputc('\n', out);
+}
+
+void findings_print(FILE *out, const struct findings *findings)
+{
+    print_findings(out, findings, false);
+}
+
+static void print_devices(FILE *out, const struct process *process)
+{
+    size_t count = process->devices.count;
+    for (size_t index = 0; index < count && index < MOST_DEVICES; index++) {
+        const struct device *device = process->devices.items[index];
+        unsigned version = device->api == API_CUDA ? process->driver_version[API_CUDA] : 0;
+        const char *driver = device->driver_version ? phrase(", driver %s", device->driver_version)
+                             : version              ? phrase(", driver for CUDA %s", phrase_cuda_version(version))
+                                                    : "";
+        const char *rest =
+            index + 1 == MOST_DEVICES && count > MOST_DEVICES ? phrase("; and %zu more", count - MOST_DEVICES) : "";
+        terminal_line(out, "  %s device: %s%s%s", api_name(device->api), phrase_device(device), driver, rest);
+    }
+}
+
+static void print_processes(FILE *out, const struct model *model)
+{
+    size_t count = model->processes.count;
+    for (size_t index = 0; index < count && index < MOST_PROCESSES; index++) {
+        const struct process *process = model->processes.items[index];
+        terminal_line(out, "%s %s%s", phrase_process(process), phrase_ending(process),
+                      process->container ? phrase(", in %s", process->container) : "");
+        if (count == 1)
+            print_devices(out, process);
+    }
+    if (count > MOST_PROCESSES)
+        terminal_line(out, "and %s", phrase_count(count - MOST_PROCESSES, "more process"));
+}
+
+static const char *conclusion(const struct findings *findings)
+{
+    size_t errors = findings_count(findings, SEVERITY_ERROR), warnings = findings_count(findings, SEVERITY_WARNING);
+    if (errors && warnings)
+        return phrase("%s and %s", phrase_count(errors, "error"), phrase_count(warnings, "warning"));
+    if (errors || warnings)
+        return phrase_count(errors + warnings, errors ? "error" : "warning");
+    return "no problem found";
+}
+
+static bool any_ended_badly(const struct model *model)
+{
+    array_each (item, &model->processes) {
+        enum process_end end = (*item)->end;
+        if (end == END_UNKNOWN || end == END_SIGNALLED || (end == END_EXITED && (*item)->end_value != 0))
+            return true;
+    }
+    return false;
+}
+
+void verdict_print(FILE *out, const struct model *model, const struct findings *findings)
+{
+    print_findings(out, findings, model->processes.count > 1);
+    print_processes(out, model);
+    summary_print_losses(out, model);
+
+    struct summary summary = summary_of(model);
+    terminal_line(out, "%s in %s, %s%s and %s", conclusion(findings), phrase_count(summary.calls, "call"),
+                  phrase_count(summary.builds, "build"),
+                  summary.failed_builds ? phrase(" (%llu failed)", (unsigned long long)summary.failed_builds) : "",
+                  phrase_count(summary.launches, "launch"));
+    if (findings_count(findings, SEVERITY_ERROR) == 0 && any_ended_badly(model))
+        terminal_line(out, "no GPU call explains how the program ended; `cltrace-report log` shows what it did last");
+}
+
+enum exit_status verdict_exit_status(const struct findings *findings)
+{
+    return findings_count(findings, SEVERITY_ERROR) ? EXIT_FINDINGS : EXIT_CLEAN;
+}

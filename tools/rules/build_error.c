@@ -1,0 +1,208 @@
+/* build-error: the compiler rejected the code, and its log says why. */
+#include <CL/cl.h>
+#include <cuda.h>
+#include <stdio.h>
+
+#include "tools/rules/evidence.h"
+#include "tools/rules/recovery.h"
+#include "tools/rules/source_line.h"
+#include "tools/rules/targets.h"
+#include "tools/support/terminal.h"
+#include "tools/support/text.h"
+#include "tools/symbols/symbols.h"
+
+#define EXCERPT_WIDTH 110
+#define MOST_FURTHER_ERRORS 2
+
+/* NVRTC and hiprtc agree on the first. */
+#define RUNTIME_COMPILER_ERROR_COMPILATION 6
+#define HIPRTC_ERROR_LINKING 100
+
+struct sources {
+    ARRAY(struct source_text) texts;
+    uint8_t *unpacked;
+};
+
+/* Of a fatbin's PTX, the driver compiles the newest that the device can run. */
+static struct bytes unpack_ptx(struct bytes image, const struct device *device, struct sources *sources)
+{
+    struct image_member member, best = {0};
+    for (size_t cursor = 0; image_next_member(image, &cursor, &member);)
+        if (member.kind == IMAGE_PTX && (!device || member_runs_on(&member, device)) &&
+            member.architecture >= best.architecture)
+            best = member;
+    size_t size = 0;
+    free(sources->unpacked);
+    sources->unpacked = best.kind == IMAGE_PTX ? image_member_unpack(&best, &size) : NULL;
+    return (struct bytes){sources->unpacked, sources->unpacked ? size : 0};
+}
+
+/* A ptxas line number counts in PTX, which for a build from source is a text that the trace does not have. */
+static void gather_sources(const struct inquiry *inquiry, const struct build *build, bool wants_ptx,
+                           struct sources *sources)
+{
+    array_each (input, &build->inputs) {
+        struct bytes text = blob_bytes(build_input_blob(input));
+        enum image_kind kind = image_kind_of(text);
+        bool is_code = input->kind == INPUT_IMAGE || input->kind == INPUT_BINARY || input->kind == INPUT_IL;
+        if (wants_ptx && kind == IMAGE_FATBIN && input->image == image_of(build))
+            text = unpack_ptx(text, device_of(inquiry->process, build), sources);
+        else if (wants_ptx ? kind != IMAGE_PTX && !(is_code && kind == IMAGE_UNKNOWN) : is_code)
+            continue;
+        *array_push(&sources->texts) =
+            (struct source_text){input->name, text, .is_main = is_code || input->kind == INPUT_SOURCE};
+    }
+}
+
+/* Blanks as wide as `text` will be on a terminal. */
+static const char *blanks_under(struct bytes text)
+{
+    char *shown = NULL;
+    size_t size = 0, width = 0;
+    FILE *stream = open_memstream(&shown, &size);
+    if (!stream)
+        return "";
+    terminal_write(stream, text);
+    fclose(stream);
+    for (size_t index = 0; index < size; index++)
+        if ((shown[index] & 0xc0) != 0x80)
+            shown[width++] = shown[index] == '\t' ? '\t' : ' ';
+    shown[width] = '\0';
+    return phrase_of(shown);
+}
+
+static void show_line(struct finding *finding, unsigned number, const struct source_line *line)
+{
+    struct bytes text = line->text;
+    size_t column = line->column <= text.size + 1 ? line->column : 0;
+    size_t start = text.size > EXCERPT_WIDTH && column > EXCERPT_WIDTH / 2 ? column - EXCERPT_WIDTH / 2 : 0;
+    size_t size = text.size - start > EXCERPT_WIDTH ? EXCERPT_WIDTH : text.size - start;
+    const char *gutter = phrase("%5u", number);
+    finding_evidence(finding, "%s | %s%.*s%s", gutter, start ? "..." : "", (int)size, text.data + start,
+                     start + size < text.size ? "..." : "");
+    if (column)
+        finding_evidence(finding, "%*s | %s%s^", (int)strlen(gutter), "", start ? "   " : "",
+                         blanks_under((struct bytes){text.data + start, column - 1 - start}));
+}
+
+/* A driver's temporary file means nothing to the reader, and differs from run to run. */
+static const char *place_of(const struct diagnostic *diagnostic, const struct source_line *line)
+{
+    if (line && !line->is_renamed && line->source->name && *line->source->name)
+        return phrase("%s:%u", line->source->name, diagnostic->line);
+    if ((line && line->is_renamed) || !is_made_up_name(diagnostic->file))
+        return phrase("%s:%u", phrase_of(string_copy(diagnostic->file)), diagnostic->line);
+    return phrase("line %u of the %s", diagnostic->line, diagnostic->is_about_ptx ? "PTX" : "source");
+}
+
+static void list_further_errors(struct finding *finding, struct bytes log, const struct diagnostic *first)
+{
+    struct diagnostic next, previous = *first;
+    size_t count = 0;
+    for (; diagnostic_next(&log, &next); previous = next) {
+        bool is_same_line = next.line == previous.line && bytes_equal(next.file, previous.file);
+        if (!is_same_line && ++count <= MOST_FURTHER_ERRORS)
+            finding_evidence(finding, "also %s: %s", place_of(&next, NULL), phrase_of(string_copy(next.message)));
+    }
+    if (count > MOST_FURTHER_ERRORS)
+        finding_evidence(finding, "and errors on %s", phrase_count(count - MOST_FURTHER_ERRORS, "more line"));
+}
+
+static void describe_diagnostic(struct finding *finding, const struct inquiry *inquiry, const struct build *build,
+                                const struct diagnostic *diagnostic)
+{
+    struct sources sources = {0};
+    struct source_line line;
+    gather_sources(inquiry, build, diagnostic->is_about_ptx, &sources);
+    bool is_found = source_line_find(sources.texts.items, sources.texts.count, diagnostic, &line);
+    const char *place = place_of(diagnostic, is_found ? &line : NULL);
+    const char *message = phrase_of(string_copy(diagnostic->message));
+
+    finding_title(finding, "%s: %s", place, message);
+    if (is_found)
+        show_line(finding, diagnostic->line, &line);
+    else
+        evidence_log(finding, build);
+    if (is_found && line.number != diagnostic->line)
+        finding_evidence(finding, "that is line %u of the text that the compiler was given, before #line", line.number);
+
+    if (strstr(message, "file not found") || strstr(message, "open source file") || strstr(message, "No such file"))
+        finding_fix(finding, "install that header, or add its folder to the build's options with -I");
+    else
+        finding_fix(finding, "correct %s", place);
+    array_free(&sources.texts);
+    free(sources.unpacked);
+}
+
+/* Whether the status blames the code, as opposed to the options, the handles or the machine. */
+static bool blames_code(const struct call *call)
+{
+    switch (call->api) {
+    case API_OPENCL:
+        return !call->failed ||
+               STATUS_IS(call, CL_BUILD_PROGRAM_FAILURE, CL_COMPILE_PROGRAM_FAILURE, CL_LINK_PROGRAM_FAILURE);
+    case API_CUDA:
+    case API_HIP:
+        return STATUS_IS(call, CUDA_ERROR_INVALID_PTX);
+    case API_NVRTC:
+    case API_HIPRTC:
+        return STATUS_IS(call, RUNTIME_COMPILER_ERROR_COMPILATION, HIPRTC_ERROR_LINKING);
+    default:
+        return true;
+    }
+}
+
+/* PoCL reports any failure of a build with a line that says no more than the status does. */
+static const char *first_telling_line(const char *log)
+{
+    const char *fallback = NULL;
+    struct bytes rest = bytes_of(log), line;
+    while (next_line(&rest, &line)) {
+        const char *text = phrase_of(string_copy(line));
+        bool is_heading = ends_with(text, ":") || ends_with(text, ": ");
+        if (!text[strspn(text, " \t")] || is_heading || strcasestr(text, "warning") ||
+            strstr(text, "failed to build the program"))
+            continue;
+        if (strcasestr(text, "error") || strcasestr(text, "fatal") || strcasestr(text, "symbol"))
+            return text;
+        fallback = fallback ? fallback : (const char *)line.data;
+    }
+    return fallback ? phrase("%.*s", (int)strcspn(fallback, "\r\n"), fallback) : NULL;
+}
+
+/* A child's messages often cannot be had. One without an input is more likely a test for the tool than a build. */
+static bool is_failed_child_compile(const struct process *process, const struct build *build)
+{
+    return build->kind == BUILD_CHILD && !build->start_error && (build->inputs.count || process_failed(process));
+}
+
+struct finding *explain_build_error(const struct inquiry *inquiry, const struct incident *incident)
+{
+    const struct build *build = incident->build;
+    if (!incident->fails_build || !incident->call->returned)
+        return NULL;
+    struct bytes log = bytes_of(build_log_text(build));
+    struct diagnostic diagnostic;
+    bool names_line = diagnostic_next(&log, &diagnostic);
+    const char *words = names_line ? NULL : first_telling_line(build_log_text(build));
+    bool is_rejection = build->kind == BUILD_CHILD ? is_failed_child_compile(inquiry->process, build)
+                                                   : words && blames_code(incident->call);
+    if (!names_line && !is_rejection)
+        return NULL;
+
+    struct finding *finding = inquiry_finding(inquiry, incident, CAUSE_BUILD_ERROR);
+    if (names_line) {
+        describe_diagnostic(finding, inquiry, build, &diagnostic);
+        list_further_errors(finding, log, &diagnostic);
+    } else {
+        finding_title(finding, "%s", words ? words : phrase_outcome(incident->call));
+        evidence_log(finding, build);
+        evidence_file_failures(finding, inquiry->process, incident->call);
+        finding_fix(finding, words ? "correct what the log names" : "run that command again to see its messages");
+    }
+    evidence_call(finding, incident);
+    if (*phrase_options(build))
+        finding_evidence(finding, "%s: %s", build->kind == BUILD_CHILD ? "command" : "options", phrase_options(build));
+    finding_fix(finding, "`cltrace-report extract` saves the exact input and the whole log");
+    return finding;
+}

@@ -1,0 +1,125 @@
+#include "tools/rules/diagnostic.h"
+
+#include <ctype.h>
+
+#include "tools/support/text.h"
+
+static struct bytes after(struct bytes text, size_t count)
+{
+    return (struct bytes){text.data + count, text.size - count};
+}
+
+static bool take(struct bytes *text, const char *word)
+{
+    size_t length = strlen(word);
+    if (text->size < length || memcmp(text->data, word, length) != 0)
+        return false;
+    *text = after(*text, length);
+    return true;
+}
+
+static bool take_number(struct bytes *text, unsigned *number)
+{
+    size_t digits = 0;
+    unsigned value = 0;
+    for (; digits < text->size && digits < 9 && isdigit(text->data[digits]); digits++)
+        value = value * 10 + (unsigned)(text->data[digits] - '0');
+    *text = after(*text, digits);
+    *number = value;
+    return digits > 0;
+}
+
+static void skip_spaces(struct bytes *text)
+{
+    while (take(text, " "))
+        ;
+}
+
+static bool skip_past(struct bytes *text, const char *word)
+{
+    const uint8_t *found = memmem(text->data, text->size, word, strlen(word));
+    if (found)
+        *text = after(*text, (size_t)(found - text->data) + strlen(word));
+    return found;
+}
+
+/* "error: ", "fatal   : ", "catastrophic error: ", "error #20: " */
+static bool take_severity(struct bytes *text)
+{
+    static const char *const words[] = {"fatal error", "catastrophic error", "error", "Error", "fatal"};
+    struct bytes rest = *text;
+    skip_spaces(&rest);
+    for (size_t index = 0; index < COUNT_OF(words); index++) {
+        if (!take(&rest, words[index]))
+            continue;
+        skip_spaces(&rest);
+        if (!(take(&rest, "#") ? skip_past(&rest, ":") : take(&rest, ":")))
+            return false;
+        skip_spaces(&rest);
+        *text = rest;
+        return true;
+    }
+    return false;
+}
+
+/* What follows the file's name: ":2:7:", ":2:", "(2):", or ", line 2;". */
+static bool take_position(struct bytes *text, struct diagnostic *diagnostic)
+{
+    diagnostic->column = 0;
+    if (take(text, "("))
+        return take_number(text, &diagnostic->line) && take(text, "):");
+    if (take(text, ", line "))
+        return take_number(text, &diagnostic->line) && (take(text, ";") || take(text, ":"));
+    if (!take(text, ":") || !take_number(text, &diagnostic->line) || !take(text, ":"))
+        return false;
+    if (!take_number(text, &diagnostic->column))
+        return true;
+    /* For an error inside a macro, PoCL adds where the macro is defined. */
+    return take(text, " <Spelling=") ? skip_past(text, ">:") : take(text, ":");
+}
+
+static struct bytes unquoted(struct bytes name)
+{
+    bool is_quoted = name.size >= 2 && name.data[0] == '"' && name.data[name.size - 1] == '"';
+    return is_quoted ? (struct bytes){name.data + 1, name.size - 2} : name;
+}
+
+static bool parse_line(struct bytes line, struct diagnostic *diagnostic)
+{
+    const size_t longest_file_name = 4096;
+    diagnostic->is_about_ptx = take(&line, "ptxas ");
+    bool severity_leads = take_severity(&line);
+    for (size_t length = 1; length < line.size && length < longest_file_name; length++) {
+        struct bytes rest = after(line, length);
+        if (!take_position(&rest, diagnostic))
+            continue;
+        /* The first position decides: a warning may well quote an error. */
+        if (!take_severity(&rest) && !severity_leads)
+            return false;
+        skip_spaces(&rest);
+        diagnostic->file = unquoted((struct bytes){line.data, length});
+        diagnostic->message = rest;
+        return true;
+    }
+    return false;
+}
+
+bool diagnostic_next(struct bytes *log, struct diagnostic *diagnostic)
+{
+    struct bytes line;
+    while (next_line(log, &line)) {
+        if (!parse_line(line, diagnostic))
+            continue;
+        struct bytes ahead = *log;
+        if (!next_line(&ahead, &diagnostic->echo))
+            diagnostic->echo = bytes_of("");
+        return true;
+    }
+    return false;
+}
+
+bool log_names_a_line(const char *log)
+{
+    struct bytes rest = bytes_of(log);
+    return diagnostic_next(&rest, &(struct diagnostic){0});
+}

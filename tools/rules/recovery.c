@@ -1,0 +1,103 @@
+#include "tools/rules/recovery.h"
+
+enum weight weight_of(enum action action)
+{
+    switch (action) {
+    case ACTION_DESTROY_CONTEXT:
+    case ACTION_DESTROY_STREAM:
+    case ACTION_DESTROY_GRAPH:
+    case ACTION_UNLOAD:
+    case ACTION_RELEASE_BUFFER:
+    case ACTION_UNMAP_RANGE:
+    case ACTION_FREE:
+    case ACTION_OTHER:
+        return WEIGHT_CLEANUP;
+    case ACTION_QUERY:
+    case ACTION_FIND_FUNCTION:
+    case ACTION_SET_CONTEXT:
+    case ACTION_GET_OUTPUT:
+    case ACTION_GET_EVENT_STATUS:
+    case ACTION_GET_DEVICE_POINTER:
+    case ACTION_REGISTER_HOST:
+    case ACTION_RETAIN_BUFFER:
+    case ACTION_SET_KERNEL_ATTRIBUTE:
+        return WEIGHT_QUESTION;
+    case ACTION_INITIALISE:
+    case ACTION_LIST_DEVICES:
+    case ACTION_CREATE_CONTEXT:
+        return WEIGHT_SETUP;
+    default:
+        return WEIGHT_WORK;
+    }
+}
+
+bool action_is_wait(enum action action)
+{
+    return action == ACTION_WAIT_CONTEXT || action == ACTION_WAIT_STREAM || action == ACTION_WAIT_EVENT;
+}
+
+/* Waits do not count: programs wait on their way out of a failure too. */
+bool succeeded_after(const struct process *process, enum weight weight, uint64_t position)
+{
+    for (enum action action = 0; action < ACTION_COUNT; action++)
+        if (weight_of(action) >= weight && !action_is_wait(action) && process->last_success[action] > position)
+            return true;
+    return false;
+}
+
+bool process_failed(const struct process *process)
+{
+    return process->end == END_SIGNALLED || (process->end == END_EXITED && process->end_value != 0);
+}
+
+bool process_died(const struct process *process)
+{
+    return process->end == END_SIGNALLED || process->end == END_UNKNOWN;
+}
+
+bool died_inside(const struct process *process, const struct call *call)
+{
+    if (process_died(process))
+        return true;
+    /* A compiler may call exit(). But if other threads were still working, this one was merely left waiting. */
+    return process_failed(process) && !action_is_wait(call->action) &&
+           !succeeded_after(process, WEIGHT_WORK, call->began);
+}
+
+static bool was_replaced(const struct inquiry *inquiry, const struct incident *incident)
+{
+    const struct call *call = incident->call;
+    if (incident->fails_build)
+        return inquiry->last_build > incident->last_position;
+    if (status_is_fault(call->api, call->status))
+        return false;
+    /* A program that sets its next argument has not made up for this one. */
+    if (call->action == ACTION_SET_ARGUMENT || call->action == ACTION_SET_POINTER_ARGUMENT)
+        return false;
+    if (incident->later_succeeded)
+        return true;
+    bool may_be_optional =
+        call->action == ACTION_GET_GLOBAL || call->action == ACTION_GET_KERNEL || weight_of(call->action) < WEIGHT_WORK;
+    return may_be_optional && succeeded_after(inquiry->process, WEIGHT_WORK, incident->last_position);
+}
+
+enum aftermath aftermath_of(const struct inquiry *inquiry, const struct incident *incident)
+{
+    if (inquiry->last_launch > incident->last_position)
+        return AFTERMATH_LAUNCHED;
+    return was_replaced(inquiry, incident) ? AFTERMATH_RETRIED : AFTERMATH_STOPPED;
+}
+
+enum severity severity_of(const struct inquiry *inquiry, const struct incident *incident)
+{
+    enum aftermath aftermath = aftermath_of(inquiry, incident);
+    bool failed = process_failed(inquiry->process);
+    if (aftermath == AFTERMATH_STOPPED)
+        return SEVERITY_ERROR;
+    /* No program probes by making a kernel fault. */
+    if (status_is_fault(incident->call->api, incident->call->status))
+        return failed ? SEVERITY_ERROR : SEVERITY_WARNING;
+    if (!failed)
+        return SEVERITY_NOTE;
+    return aftermath == AFTERMATH_RETRIED ? SEVERITY_ERROR : SEVERITY_WARNING;
+}

@@ -1,0 +1,39 @@
+/*
+ * Whether a program recovered. The exit status alone cannot say: a program may print its error and exit with 0, or
+ * survive a probe and fail for another reason. So what counts first is the GPU work that it went on to do.
+ */
+#pragma once
+
+#include "tools/rules/inquiry.h"
+
+enum aftermath {
+    AFTERMATH_STOPPED,  /* nothing took the place of what failed */
+    AFTERMATH_RETRIED,  /* something did, but no kernel was launched afterwards */
+    AFTERMATH_LAUNCHED, /* the program went on to launch kernels */
+};
+
+enum aftermath aftermath_of(const struct inquiry *inquiry, const struct incident *incident);
+enum severity severity_of(const struct inquiry *inquiry, const struct incident *incident);
+
+/* The trace says that it exited with a status other than 0, or by a signal. */
+bool process_failed(const struct process *process);
+
+/* It crashed or was killed. */
+bool process_died(const struct process *process);
+
+/* Whether a call that never returned is one that the process ended in, rather than one that it left behind. */
+bool died_inside(const struct process *process, const struct call *call);
+
+/* How much a failure of a call means by itself. */
+enum weight {
+    WEIGHT_CLEANUP,  /* programs do these on the way out, after a failure too, and rarely check them */
+    WEIGHT_QUESTION, /* failing is one of the answers */
+    WEIGHT_SETUP,    /* failing means that there is no GPU to use, which a program may expect */
+    WEIGHT_WORK,
+};
+
+enum weight weight_of(enum action action);
+bool action_is_wait(enum action action);
+
+/* Whether a call of at least this weight succeeded after `position`. */
+bool succeeded_after(const struct process *process, enum weight weight, uint64_t position);

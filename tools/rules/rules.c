@@ -1,0 +1,187 @@
+/* Offers each incident to the rules, folds consequences and repeats into their cause, and weighs what is left. */
+#include "tools/rules/rules.h"
+
+#include "base/map.h"
+#include "tools/rules/recovery.h"
+#include "tools/support/text.h"
+
+/* The narrower its evidence, the earlier a rule comes. */
+static rule *const rules[] = {
+    explain_host_pointer, explain_damaged_binary,  explain_architecture, explain_toolchain,
+    explain_companion,    explain_rejected_binary, explain_build_error,  explain_global,
+};
+
+/* The incidents that have a finding of their own, by what a later incident may share with them. */
+struct roots {
+    struct map by_build, by_parent, by_title;
+    struct incident *fault;
+    struct incident *fatal; /* the latest that is an error, and that nothing replaced */
+};
+
+static bool is_fault(const struct incident *incident)
+{
+    return incident->call->returned && status_is_fault(incident->call->api, incident->call->status);
+}
+
+/* The incident that this one follows from for certain. */
+static struct incident *find_root(const struct inquiry *inquiry, const struct roots *roots,
+                                  const struct incident *incident)
+{
+    /* A fault is sticky: every call reports it until the context is made anew. */
+    if (roots->fault && is_fault(incident) && aftermath_of(inquiry, roots->fault) == AFTERMATH_STOPPED)
+        return roots->fault;
+    struct incident *root = map_get(&roots->by_parent, incident->call->number);
+    if (root || !incident->build || !incident->call->returned)
+        return root;
+    root = map_get(&roots->by_build, incident->build->number);
+    array_each (part, &incident->build->parts)
+        root = root ? root : map_get(&roots->by_build, (*part)->number);
+    return root;
+}
+
+static void fold(const struct inquiry *inquiry, struct incident *root, struct incident *incident)
+{
+    incident->finding = root->finding;
+    incident->is_consequence = true;
+    /* A program that went on to use what had failed did not recover from it after all. */
+    if (weight_of(incident->call->action) == WEIGHT_WORK && aftermath_of(inquiry, incident) == AFTERMATH_STOPPED) {
+        root->finding->severity = SEVERITY_ERROR;
+        root->last_position = UINT64_MAX;
+    }
+}
+
+/* The first time has the best evidence, and the last says whether the program recovered. */
+static void fold_repeat(const struct inquiry *inquiry, struct incident *first, struct incident *repeat)
+{
+    first->finding->repeats += 1 + repeat->finding->repeats;
+    first->finding->severity = repeat->finding->severity;
+    first->last_position = repeat->last_position;
+    first->later_succeeded = repeat->later_succeeded;
+    findings_drop_last(inquiry->findings);
+    repeat->finding = NULL;
+}
+
+static void remember(const struct inquiry *inquiry, struct roots *roots, struct incident *incident)
+{
+    const struct finding *finding = incident->finding;
+    uint64_t key = hash_pair(finding->cause, hash_bytes(finding->title, strlen(finding->title)));
+    struct incident *root = map_get(&roots->by_title, key);
+    if (root)
+        fold_repeat(inquiry, root, incident);
+    else
+        map_put(&roots->by_title, key, root = incident);
+
+    if (incident->fails_build)
+        map_put(&roots->by_build, incident->build->number, root);
+    if (incident->call->parent && incident->call->api != API_OPENCL)
+        map_put(&roots->by_parent, incident->call->parent, root);
+    if (is_fault(incident))
+        roots->fault = root;
+    if (root->finding->severity == SEVERITY_ERROR && aftermath_of(inquiry, root) == AFTERMATH_STOPPED)
+        roots->fatal = root;
+}
+
+static void examine(const struct inquiry *inquiry, struct roots *roots, struct incident *incident)
+{
+    struct incident *root = find_root(inquiry, roots, incident);
+    for (size_t index = 0; index < COUNT_OF(rules) && !root && !incident->finding; index++)
+        incident->finding = rules[index](inquiry, incident);
+
+    /* With no cause of its own, a failure after the fatal one is taken for the program stumbling on. */
+    if (!root && !incident->finding && incident->call->returned)
+        root = roots->fatal;
+    if (root) {
+        fold(inquiry, root, incident);
+        return;
+    }
+    if (!incident->finding)
+        incident->finding = (incident->call->returned ? report_unexplained : explain_crash)(inquiry, incident);
+    if (incident->finding)
+        remember(inquiry, roots, incident);
+}
+
+struct consequences {
+    const struct call *first;
+    uint64_t count;
+};
+
+static void mention_consequences(const struct inquiry *inquiry)
+{
+    struct map by_finding = {0};
+    array_each (incident, &inquiry->incidents) {
+        if (!incident->is_consequence || weight_of(incident->call->action) < WEIGHT_WORK)
+            continue;
+        struct consequences *consequences = map_get(&by_finding, (uintptr_t)incident->finding);
+        if (!consequences) {
+            consequences = allocate_zeroed(sizeof *consequences);
+            consequences->first = incident->call;
+            map_put(&by_finding, (uintptr_t)incident->finding, consequences);
+        }
+        consequences->count += incident->count;
+    }
+    map_each (entry, &by_finding) {
+        struct consequences *consequences = entry->value;
+        uint64_t others = consequences->count - 1;
+        finding_evidence((struct finding *)(uintptr_t)entry->key, "after that, %s%s",
+                         phrase_outcome(consequences->first),
+                         others ? phrase(", and %s failed", phrase_count(others, "more call")) : "");
+        free(consequences);
+    }
+    map_free(&by_finding);
+}
+
+/* Once it is known what stopped the program, what it outlived is no longer the explanation. */
+static void demote_outlived(const struct inquiry *inquiry, const struct incident *fatal)
+{
+    bool ended_badly = process_failed(inquiry->process) || process_died(inquiry->process);
+    array_each (incident, &inquiry->incidents) {
+        if (!incident->finding || incident->is_consequence || incident == fatal || is_fault(incident))
+            continue;
+        if (aftermath_of(inquiry, incident) != AFTERMATH_STOPPED)
+            incident->finding->severity = SEVERITY_NOTE;
+        else if (ended_badly && incident->fails_build && fatal->fails_build && incident->call->returned &&
+                 incident->finding->cause == CAUSE_BUILD_ERROR && incident->last_position < fatal->call->began)
+            incident->finding->severity = SEVERITY_WARNING;
+    }
+}
+
+static void mention_recoveries(const struct inquiry *inquiry)
+{
+    array_each (incident, &inquiry->incidents) {
+        if (!incident->finding || incident->is_consequence || incident->finding->severity == SEVERITY_ERROR)
+            continue;
+        enum aftermath aftermath = aftermath_of(inquiry, incident);
+        if (aftermath != AFTERMATH_STOPPED)
+            finding_evidence(incident->finding, "the program carried on%s",
+                             aftermath == AFTERMATH_LAUNCHED ? " and launched kernels" : "");
+    }
+}
+
+static void examine_process(const struct model *model, const struct process *process, struct findings *findings)
+{
+    struct inquiry inquiry;
+    struct roots roots = {0};
+    inquiry_begin(&inquiry, model, process, findings);
+    array_each (incident, &inquiry.incidents)
+        examine(&inquiry, &roots, incident);
+
+    mention_consequences(&inquiry);
+    if (roots.fatal)
+        demote_outlived(&inquiry, roots.fatal);
+    mention_recoveries(&inquiry);
+    if (!roots.fault)
+        note_host_pointers(&inquiry);
+    note_running_calls(&inquiry);
+
+    map_free(&roots.by_build);
+    map_free(&roots.by_parent);
+    map_free(&roots.by_title);
+    inquiry_end(&inquiry);
+}
+
+void rules_run(const struct model *model, struct findings *findings)
+{
+    array_each (process, &model->processes)
+        examine_process(model, *process, findings);
+    findings_settle(findings);
+}

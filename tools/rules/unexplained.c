@@ -1,0 +1,152 @@
+/*
+ * unexplained-failure: a failure that mattered, and that no rule has evidence about. Healthy programs make failing
+ * calls all the time, so most of this file is about which ones to pass over.
+ */
+#include <cuda.h>
+
+#include "tools/rules/evidence.h"
+#include "tools/rules/recovery.h"
+#include "tools/rules/targets.h"
+
+#define MOST_FAILED_LOADS 2
+
+/* What runtimes ask as a matter of course, and what a destructor gets once the driver has shut down. */
+static bool is_routine(const struct call *call)
+{
+    if (call->action == ACTION_FIND_FUNCTION)
+        return true;
+    return call->api == API_CUDA &&
+           (STATUS_IS(call, CUDA_ERROR_DEINITIALIZED) ||
+            (call->action == ACTION_QUERY && STATUS_IS(call, CUDA_ERROR_INVALID_CONTEXT, CUDA_ERROR_NOT_INITIALIZED)));
+}
+
+static bool outer_call_failed(const struct inquiry *inquiry, const struct incident *incident)
+{
+    for (const struct incident *later = incident + 1; later < inquiry->incidents.items + inquiry->incidents.count;
+         later++)
+        if (later->call->number == incident->call->parent)
+            return true;
+    return false;
+}
+
+/* Whether the program did anything that counts after a failed question. */
+static bool was_last_word(const struct inquiry *inquiry, const struct incident *incident)
+{
+    for (const struct incident *later = incident + 1; later < inquiry->incidents.items + inquiry->incidents.count;
+         later++)
+        if (weight_of(later->call->action) >= weight_of(incident->call->action) && !is_routine(later->call))
+            return false;
+    return !succeeded_after(inquiry->process, WEIGHT_SETUP, incident->last_position) && !incident->later_succeeded;
+}
+
+/* False if the failure is not worth a finding. */
+static bool weigh(const struct inquiry *inquiry, const struct incident *incident, enum severity *severity)
+{
+    const struct process *process = inquiry->process;
+    const struct call *call = incident->call;
+    enum aftermath aftermath = aftermath_of(inquiry, incident);
+    *severity = severity_of(inquiry, incident);
+    if (status_is_fault(call->api, call->status))
+        return true;
+    /* What a driver or runtime tries inside a call is its own affair, unless that call fails too. */
+    if (is_routine(call) || (call->parent && call->api != API_OPENCL && !outer_call_failed(inquiry, incident)))
+        return false;
+    if (incident->fails_build && incident->build->kind == BUILD_CHILD)
+        return process_failed(process) && aftermath == AFTERMATH_STOPPED;
+    if (incident->fails_build)
+        return true;
+
+    switch (weight_of(call->action)) {
+    case WEIGHT_WORK:
+        return aftermath == AFTERMATH_STOPPED || (*severity == SEVERITY_ERROR && !incident->later_succeeded);
+    case WEIGHT_SETUP:
+        if (process_failed(process) || process_died(process))
+            return aftermath == AFTERMATH_STOPPED && !succeeded_after(process, WEIGHT_SETUP, incident->last_position);
+        /* The program may have meant to do without a GPU; but if it never got one, its user may not know. */
+        *severity = SEVERITY_NOTE;
+        return process->devices.count == 0 && !succeeded_after(process, WEIGHT_SETUP, incident->last_position);
+    case WEIGHT_QUESTION:
+        return process_failed(process) && was_last_word(inquiry, incident);
+    case WEIGHT_CLEANUP:
+        break;
+    }
+    /* As likely an effect of the program's end as its cause. */
+    *severity = SEVERITY_WARNING;
+    return process_failed(process) && was_last_word(inquiry, incident);
+}
+
+static void describe_loads(struct finding *finding, const struct process *process, const struct call *call)
+{
+    size_t count = 0;
+    array_each (load, &process->loads)
+        if ((*load)->error && (*load)->during == call->number && ++count <= MOST_FAILED_LOADS)
+            finding_evidence(finding, "during that call, perhaps harmlessly, the loader said: %s", (*load)->error);
+    if (count == 0)
+        finding_evidence(finding, "ruled out: no library failed to load during the call");
+}
+
+static void describe_build(struct finding *finding, const struct process *process, const struct build *build)
+{
+    const struct image *image = image_of(build);
+    const struct device *device = device_of(process, build);
+    evidence_log(finding, build);
+    if (!image || !device || !device->target)
+        return;
+    array_each (member, &image->targets) {
+        if (member->target[0] && member_runs_on(member, device)) {
+            finding_evidence(finding, "ruled out: a wrong architecture, since %s fits %s", member->target,
+                             phrase_device(device));
+            return;
+        }
+    }
+}
+
+static void describe_fault(struct finding *finding, const struct process *process, const struct call *call)
+{
+    size_t unsettled = 0;
+    array_each (pointer, &process->host_pointers)
+        unsettled += !(*pointer)->completed;
+    finding->repeats = 0;
+    finding_evidence(finding,
+                     "kernels run asynchronously: the fault is probably that of an earlier launch, not of this call");
+    if (unsettled == 0)
+        finding_evidence(finding, "ruled out: no unfinished launch had a host pointer in its arguments");
+    finding_fix(finding, "find the kernel with %s",
+                call->api == API_CUDA  ? "CUDA_LAUNCH_BLOCKING=1 or compute-sanitizer"
+                : call->api == API_HIP ? "AMD_SERIALIZE_KERNEL=3"
+                                       : "a clFinish after each launch, or Oclgrind");
+}
+
+struct finding *report_unexplained(const struct inquiry *inquiry, const struct incident *incident)
+{
+    const struct process *process = inquiry->process;
+    const struct call *call = incident->call;
+    enum severity severity;
+    if (!weigh(inquiry, incident, &severity))
+        return NULL;
+
+    struct finding *finding = inquiry_finding(inquiry, incident, CAUSE_UNEXPLAINED_FAILURE);
+    finding->severity = severity;
+    finding_title(finding, "%s, and the trace does not show why",
+                  call->failed ? phrase_outcome(call) : phrase("the build of %s failed", call->name));
+    evidence_call(finding, incident);
+    if (call->api == API_NONE && incident->build)
+        finding_evidence(finding, "command: %s", phrase_options(incident->build));
+    else
+        finding_evidence(finding, "%s", phrase_of(call_describe(process, call)));
+    if (call->kernel_name && !incident->symbol)
+        finding_evidence(finding, "the kernel: %s", phrase_symbol(call->kernel_name));
+    if (incident->fails_build)
+        describe_build(finding, process, incident->build);
+    evidence_driver_words(finding, process, call);
+    evidence_file_failures(finding, process, call);
+
+    if (status_is_fault(call->api, call->status)) {
+        describe_fault(finding, process, call);
+    } else {
+        describe_loads(finding, process, call);
+        finding_fix(finding, "check these arguments against the documentation of %s", call->name);
+    }
+    finding_fix(finding, "`cltrace-report log` shows the calls that led here");
+    return finding;
+}
