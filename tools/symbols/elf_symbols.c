@@ -8,6 +8,24 @@ enum {
     STT_CUDA_OBJECT = 13, /* a variable in a relocatable cubin */
 };
 
+/*
+ * The static libelf of elfutils 0.192 (Debian 13) calls these but does not contain them. They look after a tree that
+ * starts zeroed and that only elf_getdata_rawchunk() fills, so here there is nothing for them to do.
+ */
+void eu_search_tree_init(void *tree);
+void eu_search_tree_fini(void *tree, void (*free_node)(void *));
+
+__attribute__((weak)) void eu_search_tree_init(void *tree)
+{
+    (void)tree;
+}
+
+__attribute__((weak)) void eu_search_tree_fini(void *tree, void (*free_node)(void *))
+{
+    (void)tree;
+    (void)free_node;
+}
+
 static const char *section_name(Elf *elf, size_t index)
 {
     size_t names;
