@@ -13,18 +13,18 @@ static bool is_waiting(const struct call *call)
 }
 
 /* One crash ends every thread. The latest call that was doing something is the likeliest place. */
-static const struct incident *likeliest(const struct inquiry *inquiry)
+static bool is_likeliest(const struct inquiry *inquiry, const struct incident *candidate)
 {
     const struct incident *best = NULL;
     array_each (incident, &inquiry->incidents) {
         if (incident->call->returned)
             continue;
         if (incident->finding)
-            return incident;
+            return false;
         if (!best || (is_waiting(best->call) && !is_waiting(incident->call)))
             best = incident;
     }
-    return best;
+    return best && best->call->began == candidate->call->began;
 }
 
 static void describe_call(struct finding *finding, const struct process *process, const struct call *call,
@@ -91,7 +91,7 @@ static void suggest(struct finding *finding, const struct process *process, cons
 struct finding *explain_crash(const struct inquiry *inquiry, const struct incident *incident)
 {
     const struct process *process = inquiry->process;
-    if (incident != likeliest(inquiry))
+    if (!is_likeliest(inquiry, incident))
         return NULL;
     struct finding *finding = inquiry_finding(inquiry, incident, CAUSE_CRASH_IN_CALL);
     finding_title(finding, "the process %s inside %s", phrase_ending(process), incident->call->name);

@@ -44,7 +44,7 @@ void evidence_call(struct finding *finding, const struct incident *incident)
                      should_have_log && !*build_log_text(build) ? " and an empty log" : "",
                      !is_the_build && incident->symbol ? phrase(" for %.120s", phrase_symbol(incident->symbol)) : "",
                      phrase_place(is_the_build ? build : NULL, call));
-    if (incident->fails_build && !is_the_build)
+    if (build && incident->fails_build && !is_the_build)
         finding_evidence(finding, "%s had accepted the code (%s): it is only examined when first used",
                          build->call.name, phrase_place(build, &build->call));
 }

@@ -17,7 +17,7 @@ static const char *module_of(const struct build *build)
 
 /* What a build's images say of one name. */
 struct survey {
-    bool is_readable, has_global, has_kernel;
+    bool is_readable, is_partial, has_global, has_kernel;
     char *mangled;      /* a global that is the name in C++ */
     struct text others; /* the first few globals */
     size_t other_count;
@@ -48,6 +48,7 @@ static void survey_inputs(struct survey *survey, const struct build *build, cons
         struct image_contents contents = {0};
         image_contents_read(blob_bytes(input->image->blob), &contents);
         survey->is_readable |= contents.symbols.count > 0;
+        survey->is_partial |= contents.incomplete;
         array_each (symbol, &contents.symbols)
             survey_symbol(survey, symbol, name);
         image_contents_free(&contents);
@@ -130,7 +131,8 @@ struct finding *explain_global(const struct inquiry *inquiry, const struct incid
     if (incident->build)
         finding_evidence(finding, "the module asked: %s", module_of(incident->build));
     if (survey.is_readable)
-        finding_evidence(finding, "its globals: %s%s", survey.other_count ? text_string(&survey.others) : "none",
+        finding_evidence(finding, "its globals%s: %s%s", survey.is_partial ? ", as far as it can be read" : "",
+                         survey.other_count ? text_string(&survey.others) : "none",
                          survey.other_count > MOST_NAMES ? phrase(" and %zu more", survey.other_count - MOST_NAMES)
                                                          : "");
     /* Unpacking every image of a large program is slow, and a probe does not deserve it. */

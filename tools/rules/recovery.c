@@ -15,6 +15,8 @@ enum weight weight_of(enum action action)
     case ACTION_QUERY:
     case ACTION_FIND_FUNCTION:
     case ACTION_SET_CONTEXT:
+    case ACTION_PUSH_CONTEXT:
+    case ACTION_POP_CONTEXT:
     case ACTION_GET_OUTPUT:
     case ACTION_GET_EVENT_STATUS:
     case ACTION_GET_DEVICE_POINTER:
@@ -64,6 +66,21 @@ bool died_inside(const struct process *process, const struct call *call)
            !succeeded_after(process, WEIGHT_WORK, call->began);
 }
 
+/* A program that is refused one kind of memory may well settle for another. */
+static bool allocated_after(const struct process *process, enum action failed, uint64_t position)
+{
+    static const enum action allocations[] = {
+        ACTION_CREATE_BUFFER,   ACTION_CREATE_IMAGE, ACTION_ALLOCATE_DEVICE, ACTION_ALLOCATE_MANAGED,
+        ACTION_ALLOCATE_PINNED, ACTION_ALLOCATE_SVM, ACTION_CREATE_PHYSICAL,
+    };
+    bool is_allocation = false, succeeded = false;
+    for (size_t index = 0; index < COUNT_OF(allocations); index++) {
+        is_allocation |= allocations[index] == failed;
+        succeeded |= process->last_success[allocations[index]] > position;
+    }
+    return is_allocation && succeeded;
+}
+
 static bool was_replaced(const struct inquiry *inquiry, const struct incident *incident)
 {
     const struct call *call = incident->call;
@@ -74,7 +91,7 @@ static bool was_replaced(const struct inquiry *inquiry, const struct incident *i
     /* A program that sets its next argument has not made up for this one. */
     if (call->action == ACTION_SET_ARGUMENT || call->action == ACTION_SET_POINTER_ARGUMENT)
         return false;
-    if (incident->later_succeeded)
+    if (incident->later_succeeded || allocated_after(inquiry->process, call->action, incident->last_position))
         return true;
     bool may_be_optional =
         call->action == ACTION_GET_GLOBAL || call->action == ACTION_GET_KERNEL || weight_of(call->action) < WEIGHT_WORK;

@@ -1,0 +1,134 @@
+"""Failing calls, crashes and hangs on PoCL, and real programs that must get a clean verdict."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import time
+
+import pytest
+from harness import TIMEOUT, problems, report, report_json, require, shim_env
+from harness.opencl import GOOD_SOURCE, RESULT, STEPS, Pocl, only_error
+
+
+@pytest.fixture
+def pocl(tmp_path):
+    return Pocl(tmp_path)
+
+
+@pytest.fixture
+def built(pocl):
+    return ["source", pocl.file("good.cl", GOOD_SOURCE)]
+
+
+def test_null_arguments(pocl, built):
+    result = pocl.steps(*built, "nulls", "launch", "fill")
+    assert result.stdout.endswith(RESULT)
+    assert problems(result.verdict()) == []
+    assert "bad-cached-binary" not in [finding["id"] for finding in result.verdict()["findings"]]
+    failed = {call["name"] for call in result.calls("--failed")}
+    assert {"clCreateProgramWithBinary", "clLinkProgram", "clSetKernelArg", "clEnqueueNDRangeKernel"} <= failed
+
+
+@pytest.mark.parametrize("ending", [[], ["signal", 9]], ids=["exit", "kill"])
+def test_probes_at_the_very_end(pocl, ending):
+    result = pocl.steps("probes", *ending)
+    assert len(result.calls("--failed")) >= 3
+    assert problems(result.verdict()) == []
+
+
+def test_probes_do_not_explain_an_unrelated_exit(pocl, built):
+    result = pocl.steps("probes", *built, "launch", "fill", "exit", 3)
+    assert result.verdict()["findings"] == []
+    assert "no GPU call explains how the program ended" in report(result.trace).stdout
+
+
+@pytest.mark.parametrize("status", [0, 1])
+def test_unexplained_launch(pocl, built, status):
+    words = only_error(
+        pocl.steps("probes", *built, "oversized-launch", "fill", "exit", status).verdict(), "unexplained-failure"
+    )
+    assert "clEnqueueNDRangeKernel failed with CL_INVALID_WORK_GROUP_SIZE" in words
+    assert str(1 << 20) in words
+    assert "fill" in words
+    assert "ruled out" in words
+
+
+def test_unknown_kernel(pocl, built):
+    words = only_error(pocl.steps(*built, "launch", "flil", "exit", 1).verdict(), "unexplained-failure")
+    assert "CL_INVALID_KERNEL_NAME" in words
+    assert "flil" in words
+
+
+def test_unexplained_copy(pocl):
+    assert "clEnqueueReadBuffer" in only_error(pocl.steps("bad-copy", "exit", 1).verdict(), "unexplained-failure")
+
+
+def test_launch_that_is_tried_again_smaller(pocl, built):
+    assert problems(pocl.steps(*built, "oversized-launch", "fill", "launch", "fill").verdict()) == []
+
+
+def test_no_platform(pocl):
+    (pocl.scratch / "empty").mkdir()
+    result = pocl.steps(OCL_ICD_VENDORS=pocl.scratch / "empty")
+    assert "clGetPlatformIDs" in only_error(result.verdict(), "unexplained-failure")
+
+
+def test_crash_in_a_call(pocl):
+    result = pocl.steps("wild-copy")
+    verdict = result.verdict()
+    assert result.returncode == -signal.SIGSEGV
+    assert "inside clEnqueueReadBuffer" in only_error(verdict, "crash-in-call")
+    assert not verdict["complete"]
+    assert [(call["name"], call["returned"]) for call in result.calls()[-1:]] == [("clEnqueueReadBuffer", False)]
+
+
+def test_crash_in_a_kernel(pocl):
+    source = pocl.file("wild.cl", "__kernel void wild(__global int *out) { *(volatile __global int *)8 = 1; }")
+    result = pocl.steps("source", source, "launch", "wild", POCL_DEVICES="basic")
+    assert result.returncode == -signal.SIGSEGV
+    assert "wild" in only_error(result.verdict(), "crash-in-call")
+
+
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGABRT, signal.SIGSEGV])
+def test_death_between_calls(pocl, built, number):
+    result = pocl.trace([STEPS, *built, "launch", "fill", "signal", int(number)])
+    verdict = result.verdict()
+    assert (result.returncode, verdict["findings"], verdict["complete"]) == (-number, [], False)
+    assert "is incomplete" in report(result.trace).stdout
+
+
+def test_hang_then_kill(pocl):
+    trace = pocl.scratch / "hang.cltrace"
+    env = {
+        name: str(value) for name, value in {**os.environ, **pocl.env, **shim_env(trace)}.items() if value is not None
+    }
+    with subprocess.Popen([STEPS, "hang"], env=env) as process:
+        try:
+            deadline = time.monotonic() + TIMEOUT
+            while "clWaitForEvents" not in report("log", trace).stdout:
+                assert process.poll() is None and time.monotonic() < deadline
+                time.sleep(0.05)
+            running = report_json(trace)
+        finally:
+            process.kill()
+    assert problems(running) == []
+    assert running["findings"][0]["title"] == "the process is still running, and is inside clWaitForEvents"
+    assert "inside clWaitForEvents" in only_error(report_json(trace), "crash-in-call")
+
+
+def without_numbers(text):
+    return re.sub(r"\s*(\d+(\.\d+)?|inf)", "#", text)
+
+
+@pytest.mark.parametrize("command", [["clinfo"], ["clpeak", "--kernel-latency"]], ids=lambda command: command[0])
+def test_real_program(pocl, command):
+    require(shutil.which(command[0]), command[0])
+    # The memory that PoCL offers, like clpeak's timings, differs from run to run.
+    result = pocl.compare(command, mask=without_numbers if command[0] == "clpeak" else str, POCL_MEMORY_LIMIT="1")
+    verdict = result.verdict()
+    assert result.returncode == 0
+    assert problems(verdict) == []
+    assert verdict["complete"]
+    assert verdict["counts"]["builds"] > 0
