@@ -19,7 +19,7 @@
 #define array_push(array) array_extend(array, 1)
 
 #define array_each(item, array)                                                                                        \
-    for (__typeof__((array)->items) item = (array)->items; item && item < (array)->items + (array)->count; item++)
+    for (__auto_type item = (array)->items; item && item < (array)->items + (array)->count; item++)
 
 #define array_free(array) (free((array)->items), (array)->items = NULL, (array)->count = (array)->capacity = 0)
 

@@ -16,6 +16,8 @@ enum action {
     ACTION_FIND_FUNCTION, /* hands out a pointer to another call */
     ACTION_CREATE_CONTEXT,
     ACTION_SET_CONTEXT,
+    ACTION_PUSH_CONTEXT,
+    ACTION_POP_CONTEXT,
     ACTION_DESTROY_CONTEXT,
     ACTION_CREATE_STREAM,
     ACTION_DESTROY_STREAM,
@@ -57,6 +59,7 @@ enum action {
     ACTION_REGISTER_HOST,
     ACTION_GET_DEVICE_POINTER,
     ACTION_OPEN_IPC,
+    ACTION_CREATE_PHYSICAL, /* device memory with no address yet */
     ACTION_MAP_RANGE,
     ACTION_UNMAP_RANGE,
     ACTION_FREE,
@@ -82,10 +85,21 @@ enum action {
     ACTION_COUNT,
 };
 
+static inline bool action_concerns_programs(enum action action)
+{
+    return action >= ACTION_CREATE_PROGRAM && action <= ACTION_UNLOAD;
+}
+
+static inline bool action_concerns_kernels(enum action action)
+{
+    return action >= ACTION_GET_KERNEL && action <= ACTION_LAUNCH;
+}
+
 enum policy {
-    POLICY_ROUTINE,    /* recorded; the oldest go when the trace reaches its size cap */
-    POLICY_KEPT,       /* recorded and never evicted: later calls cannot be understood without it */
-    POLICY_ON_FAILURE, /* a trivial query: recorded, after the fact, only when it fails */
+    POLICY_ROUTINE,       /* recorded; the oldest go when the trace reaches its size cap */
+    POLICY_KEPT,          /* recorded and never evicted: later calls cannot be understood without it */
+    POLICY_ON_FAILURE,    /* a trivial query: recorded, after the fact, only when it fails */
+    POLICY_WHEN_ANSWERED, /* a poll: recorded, after the fact, unless it says "not ready" */
 };
 
 enum passing {
@@ -94,6 +108,7 @@ enum passing {
     PASS_HELD, /* not recorded as it stands; the action's own function finds it by its field */
     PASS_WORD,
     PASS_INT,
+    PASS_ELEMENTS, /* a count of elements, recorded as their size in bytes */
     PASS_STRING,
     PASS_STRINGS, /* an array of strings, counted by another parameter */
     PASS_WORDS,   /* an array of words, counted by another parameter */
@@ -107,16 +122,16 @@ enum passing {
 
 struct parameter {
     uint8_t passing, field;
-    uint8_t extent; /* the index of the parameter that counts this one, or a structure's size */
+    uint8_t extent; /* the index of the parameter that counts this one, or the size of a structure or element */
     const struct constant_group *constants;
 };
 
 enum call_trait {
     TRAIT_RETURNS_NOTHING = 1,
-    TRAIT_RETURNS_POINTER = 2,  /* with no status */
-    TRAIT_THREAD_STREAM = 4,    /* has a _ptsz or _ptds twin, in which stream 0 means the thread's own stream */
-    TRAIT_COOPERATIVE = 8,      /* a cooperative launch */
-    TRAIT_NEEDS_NO_DRIVER = 16, /* may run before main() in a program that never uses a GPU */
+    TRAIT_RETURNS_POINTER = 2, /* with no status */
+    TRAIT_THREAD_STREAM = 4,   /* has a _ptsz or _ptds twin, in which stream 0 means the thread's own stream */
+    TRAIT_COOPERATIVE = 8,     /* a cooperative launch */
+    TRAIT_MAKES_CURRENT = 16,  /* the context that it creates becomes the thread's */
 };
 
 #define MAX_PARAMETERS 14
@@ -125,8 +140,6 @@ struct call_info {
     const char *name;
     uint8_t api, action, policy, traits;
     struct parameter parameters[MAX_PARAMETERS + 1];
-    /* For cuGetProcAddress, which takes a name without its _vN: the CUDA versions that get this ABI. 0 is no bound. */
-    uint16_t since, until;
 };
 
 struct call_table {
@@ -139,9 +152,6 @@ extern const struct call_table *const call_tables[];
 
 /* The row of an exported name, with or without a _ptsz or _ptds suffix; NULL if the call is not traced. */
 const struct call_info *call_find(const char *name);
-
-/* The row that cuGetProcAddress gives for this name and CUDA version; NULL if that ABI is not known. */
-const struct call_info *call_find_for_version(const char *name, int version);
 
 bool call_uses_thread_stream(const char *name);
 

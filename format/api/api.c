@@ -1,0 +1,68 @@
+#include "format/api/api.h"
+
+#include <CL/cl.h>
+#include <cuda.h>
+
+#include "format/api/constants.h"
+
+static const struct {
+    const char *name;
+    const struct constant_group *statuses;
+} apis[API_COUNT] = {
+    [API_NONE] = {"other", NULL},          [API_OPENCL] = {"OpenCL", &opencl_statuses},
+    [API_CUDA] = {"CUDA", &cuda_statuses}, [API_HIP] = {"HIP", NULL},
+    [API_NVRTC] = {"NVRTC", NULL},         [API_NVJITLINK] = {"nvJitLink", NULL},
+    [API_HIPRTC] = {"hiprtc", NULL},       [API_OFFLOAD] = {"offload", NULL},
+};
+
+const char *api_name(enum api api)
+{
+    return apis[api < API_COUNT ? api : API_NONE].name;
+}
+
+const char *constant_name(const struct constant_group *group, int64_t value)
+{
+    for (size_t i = 0; group && i < group->count; i++) {
+        if (group->constants[i].value == value)
+            return group->constants[i].name;
+    }
+    return NULL;
+}
+
+const char *status_name(enum api api, int32_t status)
+{
+    return api < API_COUNT ? constant_name(apis[api].statuses, status) : NULL;
+}
+
+/* HIP took over CUDA's numbers for the statuses that matter here. */
+static bool has_cuda_statuses(enum api api)
+{
+    return api == API_CUDA || api == API_HIP;
+}
+
+bool status_is_failure(enum api api, int32_t status)
+{
+    return status != 0 && !(has_cuda_statuses(api) && status == CUDA_ERROR_NOT_READY);
+}
+
+bool status_is_fault(enum api api, int32_t status)
+{
+    if (api == API_OPENCL)
+        return status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+    if (!has_cuda_statuses(api))
+        return false;
+    switch (status) {
+    case CUDA_ERROR_ILLEGAL_ADDRESS:
+    case CUDA_ERROR_LAUNCH_TIMEOUT:
+    case CUDA_ERROR_ASSERT:
+    case CUDA_ERROR_HARDWARE_STACK_ERROR:
+    case CUDA_ERROR_ILLEGAL_INSTRUCTION:
+    case CUDA_ERROR_MISALIGNED_ADDRESS:
+    case CUDA_ERROR_INVALID_ADDRESS_SPACE:
+    case CUDA_ERROR_INVALID_PC:
+    case CUDA_ERROR_LAUNCH_FAILED:
+        return true;
+    default:
+        return false;
+    }
+}

@@ -1,0 +1,71 @@
+/* The fixed structures of a trace, all little-endian. docs/trace-format.md describes how they fit together. */
+#pragma once
+
+#include <stdint.h>
+
+#define TRACE_VERSION 1
+#define CHUNK_MAGIC "cltrace" /* with its NUL */
+
+#define ZSTD_FRAME_MAGIC 0xfd2fb528u
+#define SKIPPABLE_FRAME_MAGIC 0x184d2a50u
+
+enum {
+    REGION_SIZE = 64 * 1024, /* a trace grows, and is reused, in pieces of this size */
+    RAW_FRAME_HEADER_SIZE = 16,
+    SKIPPABLE_HEADER_SIZE = 8,
+    MAX_CHUNK_SIZE = REGION_SIZE - RAW_FRAME_HEADER_SIZE,
+};
+
+enum chunk_kind {
+    CHUNK_HEAD = 1, /* holds a struct stream_status */
+    CHUNK_RECORDS = 2,
+};
+
+struct chunk_header {
+    char magic[8];
+    uint16_t version;
+    uint16_t kind;
+    uint32_t size;   /* with this header, and with unused space */
+    uint64_t stream; /* the same in every chunk of one process */
+    uint32_t journal, number;
+    uint64_t tick, time_ns; /* one instant on both clocks; the first record's tick counts from it */
+    uint32_t thread;        /* that wrote the records before the first RECORD_THREAD */
+    uint32_t records_offset;
+    uint32_t used; /* the commit word: see chunk_used() */
+    uint32_t reserved;
+};
+_Static_assert(sizeof(struct chunk_header) == 64, "the header is part of the format");
+
+/* Ticks follow the header, and records start at records_offset. One store commits a record and its tick. */
+static inline uint32_t chunk_used(uint32_t tick_bytes, uint32_t record_bytes)
+{
+    return tick_bytes << 16 | record_bytes;
+}
+
+static inline uint32_t used_tick_bytes(uint32_t used)
+{
+    return used >> 16;
+}
+
+static inline uint32_t used_record_bytes(uint32_t used)
+{
+    return used & 0xffff;
+}
+
+enum stream_end {
+    STREAM_OPEN = 0,
+    STREAM_EXITED = 1,
+    STREAM_EXECUTED = 2,
+    STREAM_SIGNALLED = 3,
+};
+
+struct stream_status {
+    uint64_t dropped; /* events lost to the size cap */
+    uint64_t extent;  /* the stream's length in its file, by which a cut is noticed */
+    uint64_t end_tick, end_time_ns;
+    uint32_t end;
+    int32_t end_value;
+    int32_t stop_error; /* the errno that stopped the recording early, or 0 */
+    uint32_t reserved;
+};
+_Static_assert(sizeof(struct stream_status) == 48, "the status is part of the format");

@@ -1,0 +1,108 @@
+/*
+ * Encoding and decoding of records: a type, a length, and a list of tagged fields. A field that is repeated is a list.
+ * Nothing here allocates; decoded bytes point into the record.
+ */
+#pragma once
+
+#include "base/bytes.h"
+#include "format/trace/fields.h"
+
+enum {
+    RECORD_HEADER_SIZE = 3,
+    MAX_RECORD_SIZE = 46 * 1024,
+    MAX_VARINT_SIZE = 10,
+};
+
+/* A smaller tag is itself the number. */
+enum value_tag {
+    TAG_NUMBER = 0xe0, /* plus 1 to 8, the count of bytes that follow */
+    TAG_BYTES = 0xf0,  /* a 16-bit length, then the bytes */
+    TAG_BLOB = 0xf1,   /* a 32-bit blob id */
+};
+
+struct record_writer {
+    uint8_t *start, *at, *end;
+    bool overflowed; /* a field was left out for want of room */
+};
+
+static inline struct record_writer record_begin(enum record_type type, uint8_t *buffer, size_t size)
+{
+    buffer[0] = (uint8_t)type;
+    return (struct record_writer){buffer, buffer + RECORD_HEADER_SIZE, buffer + size, false};
+}
+
+static inline void record_put_number(struct record_writer *writer, enum field field, uint64_t number)
+{
+    uint8_t *at = writer->at;
+    if (writer->end - at < (ptrdiff_t)(2 + sizeof number)) {
+        writer->overflowed = true;
+        return;
+    }
+    at[0] = (uint8_t)field;
+    if (number < TAG_NUMBER) {
+        at[1] = (uint8_t)number;
+        writer->at = at + 2;
+        return;
+    }
+    unsigned size = 8 - (unsigned)__builtin_clzll(number) / 8;
+    at[1] = (uint8_t)(TAG_NUMBER + size);
+    memcpy(at + 2, &number, sizeof number);
+    writer->at = at + 2 + size;
+}
+
+/* Adds a field of `size` bytes for the caller to fill; NULL without room. */
+uint8_t *record_reserve_bytes(struct record_writer *writer, enum field field, size_t size);
+void record_put_bytes(struct record_writer *writer, enum field field, struct bytes bytes);
+void record_put_blob(struct record_writer *writer, enum field field, uint32_t blob);
+
+/* Sets the length, and gives the whole record. */
+static inline struct bytes record_finish(const struct record_writer *writer)
+{
+    uint16_t size = (uint16_t)(writer->at - writer->start - RECORD_HEADER_SIZE);
+    memcpy(writer->start + 1, &size, sizeof size);
+    return (struct bytes){writer->start, (size_t)(writer->at - writer->start)};
+}
+
+enum value_kind {
+    VALUE_NONE,
+    VALUE_NUMBER,
+    VALUE_BYTES,
+    VALUE_BLOB, /* its id is in `number` */
+};
+
+struct value {
+    enum field field;
+    enum value_kind kind;
+    uint64_t number;
+    struct bytes bytes;
+};
+
+/* Splits the next record off `rest`. False at the end, or if it is cut short. */
+bool record_next(struct bytes *rest, enum record_type *type, struct bytes *fields);
+
+/* Splits the next field off `rest`. False at the end, or at damage. */
+bool record_next_value(struct bytes *rest, struct value *value);
+
+/* Visits each field of a record as `struct value name`. */
+#define record_each(name, fields)                                                                                      \
+    for (struct bytes name##_rest = (fields), *name##_once = &name##_rest; name##_once; name##_once = NULL)            \
+        for (struct value name; record_next_value(&name##_rest, &(name));)
+
+/* The first such field; its kind is VALUE_NONE if there is none. */
+struct value record_find(struct bytes fields, enum field field);
+
+/* The first such field's number, or 0. */
+uint64_t record_number(struct bytes fields, enum field field);
+
+/* Ticks are stored as differences, seven bits to a byte. Returns the size. */
+static inline size_t varint_write(uint8_t *out, uint64_t number)
+{
+    size_t size = 0;
+    for (; number >= 0x80; number >>= 7)
+        out[size++] = (uint8_t)(number | 0x80);
+    out[size++] = (uint8_t)number;
+    return size;
+}
+
+/* 0 at the end. */
+uint64_t varint_read(struct bytes *rest);

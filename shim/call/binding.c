@@ -1,0 +1,46 @@
+#include "shim/call/binding.h"
+
+#include "shim/call/handlers.h"
+
+struct binding bindings[THUNK_COUNT];
+static unsigned bindings_taken;
+
+static void describe(struct binding *binding, const struct call_info *info, const char *suffix)
+{
+    binding->info = info;
+    binding->handler = handler_for(info);
+    binding->suffix = suffix;
+    binding->status_index = -1;
+    for (; info->parameters[binding->count].passing != PASS_END; binding->count++) {
+        if (info->parameters[binding->count].passing == PASS_STATUS)
+            binding->status_index = (int8_t)binding->count;
+    }
+}
+
+static void *thunk(unsigned index)
+{
+    return (void *)(call_thunks + (size_t)index * THUNK_SIZE);
+}
+
+void *binding_wrap(const char *name, void *real)
+{
+    const struct call_info *info = call_find(name);
+    if (!info || !real || (uintptr_t)real - (uintptr_t)call_thunks < sizeof call_thunks)
+        return real;
+
+    const char *suffix = ends_with(name, "_ptsz") ? "_ptsz" : ends_with(name, "_ptds") ? "_ptds" : "";
+    unsigned taken = __atomic_load_n(&bindings_taken, __ATOMIC_RELAXED);
+    for (unsigned i = 0; i < taken && i < THUNK_COUNT; i++) {
+        const struct binding *binding = &bindings[i];
+        if (__atomic_load_n(&binding->real, __ATOMIC_ACQUIRE) == real && binding->info == info &&
+            *binding->suffix == *suffix)
+            return thunk(i);
+    }
+
+    unsigned index = taken < THUNK_COUNT ? __atomic_fetch_add(&bindings_taken, 1, __ATOMIC_RELAXED) : THUNK_COUNT;
+    if (index >= THUNK_COUNT)
+        return real;
+    describe(&bindings[index], info, suffix);
+    __atomic_store_n(&bindings[index].real, real, __ATOMIC_RELEASE);
+    return thunk(index);
+}

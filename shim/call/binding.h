@@ -1,0 +1,10 @@
+/* Giving out wrappers, one for each (call, real address). Takes no lock, so a fork cannot leave one held. */
+#pragma once
+
+#include "shim/call/call.h"
+#include "shim/call/thunks.h"
+
+extern struct binding bindings[THUNK_COUNT];
+
+/* What to call in place of `real`: `real` itself if the name is not traced, it is a wrapper, or none is left. */
+void *binding_wrap(const char *name, void *real);

@@ -1,0 +1,62 @@
+/* One call on its way through the shim, as the functions that record an API's special cases see it. */
+#pragma once
+
+#include "format/api/calls.h"
+#include "format/trace/record.h"
+
+struct call;
+
+/* What a row of the call table cannot say. Either function may be NULL. */
+struct call_handler {
+    enum action action;
+    const char *name; /* if set, the handler is for this one call, whatever its action */
+    void (*before)(struct call *call);
+    void (*after)(struct call *call);
+};
+
+/* One (call, real address) pair. Bindings are never freed. */
+struct binding {
+    void *real;
+    const struct call_info *info;
+    const struct call_handler *handler; /* may be NULL */
+    const char *suffix;                 /* "", "_ptsz" or "_ptds" */
+    unsigned defined_in;                /* the recorder's generation whose trace has its definition */
+    uint8_t count;                      /* of parameters */
+    int8_t status_index;                /* of an OpenCL errcode_ret, or -1 */
+};
+
+struct call {
+    const struct binding *binding;
+    const void *caller;
+    const void *frame; /* on the stack, where the shim was entered */
+
+    /* `before` may change these three to alter what is called. */
+    void *target;
+    uintptr_t arguments[MAX_PARAMETERS];
+    unsigned count;
+
+    struct record_writer record; /* the entry in `before`, the exit in `after` */
+    bool wants_site;             /* `before` may set this to record the call stack */
+    void *memo;                  /* from `before` to `after` */
+
+    uintptr_t result; /* `after` may replace it by a wrapper */
+    int32_t status;
+    bool failed;
+};
+
+/* The argument with this field in the call's row, or 0 if the row has none. */
+static inline uintptr_t call_argument(const struct call *call, enum field field)
+{
+    int index = call_parameter_index(call->binding->info, field);
+    return index < 0 ? 0 : call->arguments[index];
+}
+
+/* The word that the call wrote through that argument, or returned under that field. 0 if it failed. */
+uintptr_t call_output(const struct call *call, enum field field);
+
+/* Another function of the library that is being called, or NULL. Calling it from a handler records nothing. */
+void *call_sibling(const struct call *call, const char *name);
+#define SIBLING(call, function) ((__typeof__(&(function)))call_sibling(call, #function))
+
+/* Makes sure that the process has a trace. False if nothing can be recorded. */
+bool call_activate(void);

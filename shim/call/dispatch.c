@@ -1,0 +1,242 @@
+#include "shim/call/dispatch.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+#include "shim/call/arguments.h"
+#include "shim/call/binding.h"
+#include "shim/hook/hook.h"
+#include "shim/host/address_map.h"
+#include "shim/host/peek.h"
+#include "shim/host/site.h"
+#include "shim/record/known.h"
+#include "shim/record/recorder.h"
+
+enum {
+    DEEPEST_NESTING = 8,
+    NOTABLE_FAILURES = 4, /* of each call and status, this many keep their call stack and outlast the size cap */
+};
+
+/* The open calls' frames. Only compared, never followed: an exception or longjmp may have ended them unseen. */
+static __thread struct {
+    unsigned depth;
+    uintptr_t frames[DEEPEST_NESTING];
+} nesting __attribute__((tls_model("initial-exec")));
+
+static struct known failure_counts;
+static bool lacks_objects;
+
+static void begin_child(void)
+{
+    known_reset(&failure_counts);
+    nesting.depth = 0;
+    lacks_objects = true;
+}
+
+void dispatch_start(void)
+{
+    recorder_on_fork(begin_child);
+}
+
+bool call_activate(void)
+{
+    if (!recorder_activate())
+        return false;
+    if (__atomic_load_n(&lacks_objects, __ATOMIC_RELAXED) &&
+        __atomic_exchange_n(&lacks_objects, false, __ATOMIC_RELAXED))
+        hook_report_objects_again();
+    return true;
+}
+
+static unsigned depth_at(uintptr_t frame)
+{
+    while (nesting.depth && nesting.frames[nesting.depth - 1] <= frame)
+        nesting.depth--;
+    return nesting.depth;
+}
+
+bool dispatch_is_inside_call(void)
+{
+    return nesting.depth && !this_thread.busy && nesting.frames[0] > (uintptr_t)__builtin_frame_address(0);
+}
+
+static inline uintptr_t invoke(const struct call *call)
+{
+    typedef uintptr_t word;
+    const word *in = call->arguments;
+    if (call->count <= 6)
+        return ((word(*)(word, word, word, word, word, word))call->target)(in[0], in[1], in[2], in[3], in[4], in[5]);
+    return ((word(*)(word, word, word, word, word, word, word, word, word, word, word, word, word, word))call->target)(
+        in[0], in[1], in[2], in[3], in[4], in[5], in[6], in[7], in[8], in[9], in[10], in[11], in[12], in[13]);
+}
+
+/* An OpenCL program may not ask for the status, and then the shim asks in its place. */
+static inline void invoke_for_status(struct call *call)
+{
+    const struct binding *binding = call->binding;
+    int32_t status = 0;
+    uintptr_t *status_argument = binding->status_index < 0 ? NULL : &call->arguments[binding->status_index];
+    bool asks_itself = status_argument && !*status_argument;
+    if (asks_itself)
+        *status_argument = (uintptr_t)&status;
+
+    call->result = invoke(call);
+
+    if (asks_itself) {
+        *status_argument = 0;
+    } else if (status_argument) {
+        int saved_errno = errno;
+        peek(&status, *status_argument, sizeof status);
+        errno = saved_errno;
+    } else if (!(binding->info->traits & (TRAIT_RETURNS_NOTHING | TRAIT_RETURNS_POINTER))) {
+        status = (int32_t)call->result;
+    }
+    call->status = status;
+    call->failed = status && status_is_failure(binding->info->api, status);
+}
+
+static void define(struct binding *binding)
+{
+    char name[128];
+    uint8_t buffer[sizeof name + 64];
+    snprintf(name, sizeof name, "%s%s", binding->info->name, binding->suffix);
+    struct record_writer record = record_begin(RECORD_DEFINITION, buffer, sizeof buffer);
+    record_put_number(&record, FIELD_ID, (uint64_t)(binding - bindings));
+    record_put_number(&record, FIELD_API, binding->info->api);
+    record_put_number(&record, FIELD_ADDRESS, (uintptr_t)binding->real);
+    record_put_bytes(&record, FIELD_NAME, bytes_of(name));
+    recorder_write(&record, RETAIN_PINNED);
+    __atomic_store_n(&binding->defined_in, recorder_generation, __ATOMIC_RELEASE);
+}
+
+static inline void begin_record(struct call *call, enum record_type type, uint8_t *scratch, unsigned depth)
+{
+    call->record = record_begin(type, scratch, MAX_RECORD_SIZE);
+    if (depth)
+        record_put_number(&call->record, FIELD_DEPTH, depth);
+}
+
+static inline void begin_entry(struct call *call, struct binding *binding, uint8_t *scratch, unsigned depth)
+{
+    if (__atomic_load_n(&binding->defined_in, __ATOMIC_ACQUIRE) != recorder_generation)
+        define(binding);
+    begin_record(call, RECORD_ENTER, scratch, depth);
+    record_put_number(&call->record, FIELD_CALL, (uint64_t)(binding - bindings));
+    arguments_record_inputs(call);
+}
+
+static bool count_failure(const struct call *call)
+{
+    recorder_note_failure();
+    uint64_t key = (uint64_t)(call->binding - bindings) << 32 | (uint32_t)call->status;
+    uintptr_t count = known_get(&failure_counts, key);
+    if (count >= NOTABLE_FAILURES)
+        return false;
+    known_put(&failure_counts, key, count + 1);
+    if (status_is_fault(call->binding->info->api, call->status))
+        address_map_record_all();
+    return true;
+}
+
+static inline void write_exit(struct call *call, uint8_t *scratch, unsigned depth, enum retention retention)
+{
+    bool is_notable = call->failed && count_failure(call);
+    begin_record(call, RECORD_LEAVE, scratch, depth);
+    if (call->status)
+        record_put_number(&call->record, FIELD_STATUS, (uint32_t)call->status);
+    else
+        arguments_record_outputs(call);
+    if (call->binding->handler && call->binding->handler->after)
+        call->binding->handler->after(call);
+    if (is_notable && !call->wants_site)
+        site_record(&call->record, call->caller);
+    recorder_write(&call->record, is_notable && retention == RETAIN_KEPT ? RETAIN_PINNED : retention);
+    if (is_notable && retention == RETAIN_ROUTINE)
+        recorder_pin_latest();
+}
+
+/* The scratch buffer, or NULL if this call cannot be recorded. */
+static inline uint8_t *prepare(void)
+{
+    return call_activate() ? recorder_scratch() : NULL;
+}
+
+static inline void record_around(struct call *call, struct binding *binding, unsigned depth, int program_errno)
+{
+    uint8_t *scratch = prepare();
+    unsigned generation = recorder_generation;
+    enum retention retention = binding->info->policy == POLICY_KEPT ? RETAIN_KEPT : RETAIN_ROUTINE;
+    if (scratch) {
+        begin_entry(call, binding, scratch, depth);
+        if (binding->handler && binding->handler->before)
+            binding->handler->before(call);
+        if (call->wants_site)
+            site_record(&call->record, call->caller);
+        recorder_write(&call->record, retention);
+        nesting.frames[depth] = (uintptr_t)call->frame;
+        nesting.depth = depth + 1;
+    }
+    this_thread.busy = false;
+    errno = program_errno;
+
+    invoke_for_status(call);
+
+    /* If the call forked and this is the child, the entry is in the parent's trace. */
+    if (!scratch || generation != recorder_generation)
+        return;
+    program_errno = errno;
+    hook_settle();
+    this_thread.busy = true;
+    write_exit(call, scratch, depth, retention);
+    nesting.depth = depth;
+    this_thread.busy = false;
+    errno = program_errno;
+}
+
+static inline void record_afterwards(struct call *call, struct binding *binding, unsigned depth)
+{
+    bool is_recorded = call->failed || (binding->info->policy == POLICY_WHEN_ANSWERED && call->status == 0);
+    if (!is_recorded && !binding->handler)
+        return;
+    int program_errno = errno;
+    hook_settle();
+    this_thread.busy = true;
+    uint8_t *scratch = prepare();
+    if (scratch && is_recorded) {
+        begin_entry(call, binding, scratch, depth);
+        recorder_write(&call->record, RETAIN_ROUTINE);
+        write_exit(call, scratch, depth, RETAIN_ROUTINE);
+    } else if (scratch && binding->handler->after) {
+        begin_record(call, RECORD_LEAVE, scratch, depth);
+        binding->handler->after(call);
+    }
+    this_thread.busy = false;
+    errno = program_errno;
+}
+
+uintptr_t call_dispatch(unsigned index, const uintptr_t *registers, const uintptr_t *stack, const void *caller)
+{
+    struct binding *binding = &bindings[index];
+    struct call call = {
+        .binding = binding, .caller = caller, .frame = registers, .target = binding->real, .count = binding->count};
+    memcpy(call.arguments, registers, REGISTER_ARGUMENTS * sizeof *registers);
+    for (unsigned i = REGISTER_ARGUMENTS; i < call.count; i++)
+        call.arguments[i] = stack[i - REGISTER_ARGUMENTS];
+
+    if (this_thread.busy)
+        return invoke(&call);
+    unsigned depth = depth_at((uintptr_t)registers);
+    if (depth >= DEEPEST_NESTING)
+        return invoke(&call);
+
+    if (binding->info->policy == POLICY_ON_FAILURE || binding->info->policy == POLICY_WHEN_ANSWERED) {
+        invoke_for_status(&call);
+        record_afterwards(&call, binding, depth);
+    } else {
+        int program_errno = errno;
+        hook_settle();
+        this_thread.busy = true;
+        record_around(&call, binding, depth, program_errno);
+    }
+    return call.result;
+}

@@ -1,0 +1,112 @@
+#include "shim/call/kernels.h"
+
+#include <stdlib.h>
+
+#include "shim/record/blob.h"
+#include "shim/record/known.h"
+#include "shim/record/recorder.h"
+
+struct kernel_handle {
+    uintptr_t handle;
+    struct kernel *kernel;
+};
+
+static struct {
+    struct known serials, by_name, by_handle;
+    uintptr_t last_serial;
+    struct kernel_handle *recent[1024];
+} kernels;
+
+static void forget(void)
+{
+    memset(&kernels, 0, sizeof kernels);
+}
+
+void kernels_start(void)
+{
+    recorder_on_fork(forget);
+}
+
+void kernels_note_program(uintptr_t program)
+{
+    known_put(&kernels.serials, program, __atomic_add_fetch(&kernels.last_serial, 1, __ATOMIC_RELAXED));
+}
+
+static struct kernel_handle *find_handle(uintptr_t handle)
+{
+    struct kernel_handle **recent = &kernels.recent[handle * 0x9e3779b97f4a7c15u >> 54];
+    struct kernel_handle *found = __atomic_load_n(recent, __ATOMIC_ACQUIRE);
+    if (found && found->handle == handle)
+        return found;
+    found = (struct kernel_handle *)known_get(&kernels.by_handle, handle);
+    if (found)
+        __atomic_store_n(recent, found, __ATOMIC_RELEASE);
+    return found;
+}
+
+struct kernel *kernels_find(uintptr_t handle)
+{
+    struct kernel_handle *found = find_handle(handle);
+    return found ? __atomic_load_n(&found->kernel, __ATOMIC_ACQUIRE) : NULL;
+}
+
+static void point_handle(uintptr_t handle, struct kernel *kernel)
+{
+    struct kernel_handle *found = find_handle(handle);
+    if (found) {
+        __atomic_store_n(&found->kernel, kernel, __ATOMIC_RELEASE);
+    } else if ((found = malloc(sizeof *found))) {
+        *found = (struct kernel_handle){handle, kernel};
+        known_put(&kernels.by_handle, handle, (uintptr_t)found);
+    }
+}
+
+struct kernel *kernels_add(uintptr_t handle, uintptr_t program, struct bytes name)
+{
+    uintptr_t serial = known_get(&kernels.serials, program);
+    uint64_t key = hash_pair(serial ? serial : handle, hash_bytes(name.data, name.size));
+    struct kernel *kernel = (struct kernel *)known_get(&kernels.by_name, key);
+    if (!kernel && (kernel = calloc(1, sizeof *kernel)))
+        known_put(&kernels.by_name, key, (uintptr_t)kernel);
+    if (kernel)
+        __atomic_store_n(&kernel->handle, handle, __ATOMIC_RELAXED);
+    point_handle(handle, kernel);
+    return kernel;
+}
+
+void kernels_alias(uintptr_t alias, uintptr_t handle)
+{
+    point_handle(alias, kernels_find(handle));
+}
+
+struct kernel *kernels_add_and_record(uintptr_t handle, uintptr_t program, const char *name)
+{
+    uint8_t buffer[512];
+    struct record_writer record = record_begin(RECORD_KERNEL, buffer, sizeof buffer);
+    record_put_number(&record, FIELD_KERNEL, handle);
+    record_put_number(&record, FIELD_PROGRAM, program);
+    record_put_string(&record, FIELD_NAME, name);
+    recorder_write(&record, RETAIN_PINNED);
+    return kernels_add(handle, program, bytes_of(name));
+}
+
+void kernels_set_layout(struct kernel *kernel, const struct image_parameter *parameters, unsigned count)
+{
+    struct kernel_layout *layout = calloc(1, sizeof *layout + count * sizeof *parameters);
+    if (!layout)
+        return;
+    for (; layout->count < count; layout->count++) {
+        struct image_parameter parameter = layout->parameters[layout->count] = parameters[layout->count];
+        uint64_t end = (uint64_t)parameter.offset + parameter.size;
+        if (end > layout->size)
+            layout->size = end < UINT32_MAX ? (uint32_t)end : UINT32_MAX;
+    }
+
+    uint8_t buffer[512];
+    struct record_writer record = record_begin(RECORD_KERNEL, buffer, sizeof buffer);
+    record_put_number(&record, FIELD_KERNEL, __atomic_load_n(&kernel->handle, __ATOMIC_RELAXED));
+    record_put_content(&record, FIELD_ARGUMENTS,
+                       (struct bytes){(const uint8_t *)parameters, count * sizeof *parameters});
+    recorder_write(&record, RETAIN_PINNED);
+    __atomic_store_n(&kernel->layout, layout, __ATOMIC_RELEASE);
+}

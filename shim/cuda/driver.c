@@ -1,0 +1,126 @@
+/* Reaching the CUDA driver: the functions that it hands out, its version and its devices. */
+#include <stdio.h>
+
+#include "base/array.h"
+#include "shim/call/binding.h"
+#include "shim/cuda/cuda.h"
+#include "shim/hook/hook.h"
+#include "shim/host/peek.h"
+#include "shim/record/blob.h"
+#include "shim/record/recorder.h"
+
+static bool has_version, has_devices;
+
+static void forget(void)
+{
+    has_version = has_devices = false;
+}
+
+void cuda_driver_start(void)
+{
+    recorder_on_fork(forget);
+}
+
+static void *wrap_if_exported_as(const struct call_info *row, void *function)
+{
+    static const char *const suffixes[] = {"", "_ptsz", "_ptds"};
+    for (size_t i = 0; i < (row->traits & TRAIT_THREAD_STREAM ? COUNT_OF(suffixes) : 1); i++) {
+        char name[128];
+        snprintf(name, sizeof name, "%s%s", row->name, suffixes[i]);
+        if (hook_find_beside(function, name) == function)
+            return binding_wrap(name, function);
+    }
+    return NULL;
+}
+
+/*
+ * One name stands for several ABIs here. The symbol that the driver exports at the address says which one it gave, so
+ * an ABI from a later release matches no row, and passes through.
+ */
+void cuda_wrap_found_function(struct call *call)
+{
+    extern const struct call_table cuda_calls;
+    void *function = (void *)call_output(call, FIELD_ADDRESS);
+    struct bytes name = peek_string(call_argument(call, FIELD_NAME), 128);
+    for (size_t i = 0; function && name.size && i < cuda_calls.count; i++) {
+        const struct call_info *row = &cuda_calls.rows[i];
+        if (strncmp(row->name, (const char *)name.data, name.size) != 0 ||
+            (row->name[name.size] && row->name[name.size] != '_'))
+            continue;
+        void *wrapper = wrap_if_exported_as(row, function);
+        if (wrapper) {
+            *(void **)call_argument(call, FIELD_ADDRESS) = wrapper;
+            return;
+        }
+    }
+}
+
+void cuda_initialising(struct call *call)
+{
+    cuda_listen_to_log(call);
+}
+
+static void record_version(const struct call *call)
+{
+    __typeof__(&cuDriverGetVersion) get_version = SIBLING(call, cuDriverGetVersion);
+    int version = 0;
+    if (!get_version || get_version(&version) != CUDA_SUCCESS)
+        return;
+    uint8_t buffer[64];
+    struct record_writer record = record_begin(RECORD_DRIVER, buffer, sizeof buffer);
+    record_put_number(&record, FIELD_API, API_CUDA);
+    record_put_number(&record, FIELD_VERSION, (uint32_t)version);
+    recorder_write(&record, RETAIN_PINNED);
+}
+
+static uint32_t attribute(const struct call *call, CUdevice device, CUdevice_attribute asked)
+{
+    __typeof__(&cuDeviceGetAttribute) get = SIBLING(call, cuDeviceGetAttribute);
+    int value = 0;
+    return get && get(&value, asked, device) == CUDA_SUCCESS ? (uint32_t)value : 0;
+}
+
+static void record_device(const struct call *call, CUdevice device)
+{
+    __typeof__(&cuDeviceGetName) get_name = SIBLING(call, cuDeviceGetName);
+    __typeof__(&cuDeviceTotalMem_v2) get_memory = SIBLING(call, cuDeviceTotalMem_v2);
+    char name[256] = "";
+    size_t memory = 0;
+    uint8_t buffer[512];
+    struct record_writer record = record_begin(RECORD_DEVICE, buffer, sizeof buffer);
+    record_put_number(&record, FIELD_API, API_CUDA);
+    record_put_number(&record, FIELD_DEVICE, (uint32_t)device);
+    if (get_name && get_name(name, sizeof name - 1, device) == CUDA_SUCCESS)
+        record_put_string(&record, FIELD_NAME, name);
+    if (get_memory && get_memory(&memory, device) == CUDA_SUCCESS)
+        record_put_number(&record, FIELD_SIZE, memory);
+    record_put_number(&record, FIELD_ARCHITECTURE,
+                      attribute(call, device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) * 10 +
+                          attribute(call, device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR));
+    record_put_number(&record, FIELD_PAGEABLE, attribute(call, device, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS));
+    recorder_write(&record, RETAIN_PINNED);
+}
+
+static bool is_first(bool *done)
+{
+    return !__atomic_load_n(done, __ATOMIC_RELAXED) && !__atomic_exchange_n(done, true, __ATOMIC_RELAXED);
+}
+
+void cuda_initialised(struct call *call)
+{
+    if (is_first(&has_version))
+        record_version(call);
+    if (call->failed || !is_first(&has_devices))
+        return;
+    cuda_listen_to_log(call);
+    __typeof__(&cuDeviceGetCount) get_count = SIBLING(call, cuDeviceGetCount);
+    __typeof__(&cuDeviceGet) get_device = SIBLING(call, cuDeviceGet);
+    int count = 0;
+    if (!get_count || !get_device || get_count(&count) != CUDA_SUCCESS)
+        return;
+    for (int ordinal = 0; ordinal < count; ordinal++) {
+        CUdevice device;
+        if (get_device(&device, ordinal) == CUDA_SUCCESS)
+            record_device(call, device);
+    }
+}

@@ -1,0 +1,219 @@
+#include "shim/cuda/images.h"
+
+#include <link.h>
+#include <pthread.h>
+
+#include "base/map.h"
+#include "shim/record/blob.h"
+#include "shim/record/recorder.h"
+
+enum {
+    LARGEST_STORED_FROM_FILE = 64 * 1024,
+    ROOM_FOR_COPIES = 4 << 20,
+    MOST_TARGETS = 48,
+    RECORD_BUFFER_SIZE = 3072,
+};
+
+struct image {
+    uint64_t id;
+    unsigned references;
+    bool is_stored, is_copy, has_ptx;
+    struct bytes bytes; /* in a library's file, or a copy, or empty: the program may free its own after the load */
+    void *adopted;
+};
+
+static struct {
+    pthread_mutex_t lock;
+    struct map by_handle;
+    size_t copied;
+    uint64_t last_id;
+} images;
+
+static void forget(void)
+{
+    memset(&images, 0, sizeof images);
+}
+
+void images_start(void)
+{
+    recorder_on_fork(forget);
+}
+
+struct file_place {
+    struct bytes bytes;
+    uint64_t offset;
+};
+
+static int find_in_read_only_segments(struct dl_phdr_info *object, size_t size, void *context)
+{
+    (void)size;
+    struct file_place *place = context;
+    for (const ElfW(Phdr) *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum; segment++) {
+        uint64_t into = (uintptr_t)place->bytes.data - (object->dlpi_addr + segment->p_vaddr);
+        if (segment->p_type == PT_LOAD && !(segment->p_flags & PF_W) && into < segment->p_filesz &&
+            place->bytes.size <= segment->p_filesz - into) {
+            place->offset = segment->p_offset + into;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Returns whether any member can be read without unpacking it. */
+static bool put_targets(struct record_writer *record, struct image *image, struct bytes bytes)
+{
+    uint64_t seen[MOST_TARGETS];
+    size_t count = 0, cursor = 0;
+    bool has_plain = false;
+    for (struct image_member member; image_next_member(bytes, &cursor, &member);) {
+        has_plain |= member.packing == IMAGE_PLAIN;
+        image->has_ptx |= member.kind == IMAGE_PTX || member.kind == IMAGE_LTO_IR;
+        uint64_t key = hash_pair(member.kind, hash_bytes(member.target, strlen(member.target)));
+        size_t at = 0;
+        while (at < count && seen[at] != key)
+            at++;
+        if (at < count || count == MOST_TARGETS)
+            continue;
+        seen[count++] = key;
+        record_put_bytes(record, FIELD_TARGET, bytes_of(member.target));
+        record_put_number(record, FIELD_TYPE, member.kind);
+        record_put_number(record, FIELD_ARCHITECTURE, member.architecture);
+        record_put_number(record, FIELD_VARIANT, (uint8_t)member.variant);
+        record_put_number(record, FIELD_VERSION, member.ptx_version);
+        record_put_number(record, FIELD_TOOLKIT, member.toolkit);
+    }
+    return has_plain;
+}
+
+/* Kernels are looked up after the load, and their parameter layouts are read from the image then. */
+static void keep_copy(struct image *image, struct bytes bytes)
+{
+    bool fits = __atomic_add_fetch(&images.copied, bytes.size, __ATOMIC_RELAXED) <= ROOM_FOR_COPIES;
+    uint8_t *copy = fits ? malloc(bytes.size) : NULL;
+    if (!copy) {
+        __atomic_sub_fetch(&images.copied, bytes.size, __ATOMIC_RELAXED);
+        return;
+    }
+    image->bytes = (struct bytes){memcpy(copy, bytes.data, bytes.size), bytes.size};
+    image->is_copy = true;
+}
+
+struct image *image_record(struct record_writer *call_record, struct bytes bytes, bool cut)
+{
+    struct image *image = calloc(1, sizeof *image);
+    if (!image)
+        return NULL;
+    image->id = __atomic_add_fetch(&images.last_id, 1, __ATOMIC_RELAXED);
+    image->references = 1;
+
+    uint8_t buffer[RECORD_BUFFER_SIZE];
+    struct record_writer record = record_begin(RECORD_IMAGE, buffer, sizeof buffer);
+    record_put_number(&record, FIELD_ID, image->id);
+    record_put_number(&record, FIELD_KIND, image_kind_of(bytes));
+    record_put_number(&record, FIELD_SIZE, bytes.size);
+    record_put_number(&record, FIELD_CUT, cut);
+    struct file_place place = {bytes, 0};
+    bool is_in_file = dl_iterate_phdr(find_in_read_only_segments, &place);
+    if (is_in_file) {
+        image->bytes = bytes;
+        record_put_number(&record, FIELD_ADDRESS, (uintptr_t)bytes.data);
+        record_put_number(&record, FIELD_OFFSET, place.offset);
+    }
+    image->is_stored = !is_in_file || cut || bytes.size <= LARGEST_STORED_FROM_FILE;
+    if (image->is_stored)
+        record_put_stored(&record, FIELD_DATA, bytes);
+    if (put_targets(&record, image, bytes) && !is_in_file)
+        keep_copy(image, bytes);
+    recorder_write(&record, RETAIN_KEPT);
+    record_put_number(call_record, FIELD_IMAGE, image->id);
+    return image;
+}
+
+bool image_has_ptx(const struct image *image)
+{
+    return image && image->has_ptx;
+}
+
+void image_adopt_memory(struct image *image, void *memory)
+{
+    image->adopted = memory;
+}
+
+/* The library that holds the image may have been unloaded since. */
+static struct bytes readable_bytes(const struct image *image)
+{
+    struct file_place place = {image->bytes, 0};
+    return image->is_copy || dl_iterate_phdr(find_in_read_only_segments, &place) ? image->bytes : (struct bytes){0};
+}
+
+void image_store(struct image *image)
+{
+    if (!image || __atomic_exchange_n(&image->is_stored, true, __ATOMIC_RELAXED))
+        return;
+    struct bytes bytes = readable_bytes(image);
+    if (!bytes.size)
+        return;
+    uint8_t buffer[64];
+    struct record_writer record = record_begin(RECORD_IMAGE, buffer, sizeof buffer);
+    record_put_number(&record, FIELD_ID, image->id);
+    record_put_stored(&record, FIELD_DATA, bytes);
+    recorder_write(&record, RETAIN_KEPT);
+}
+
+void image_release(struct image *image)
+{
+    if (!image || __atomic_sub_fetch(&image->references, 1, __ATOMIC_ACQ_REL))
+        return;
+    if (image->is_copy) {
+        __atomic_sub_fetch(&images.copied, image->bytes.size, __ATOMIC_RELAXED);
+        free((void *)image->bytes.data);
+    }
+    free(image->adopted);
+    free(image);
+}
+
+static struct image *take_reference(uintptr_t handle)
+{
+    pthread_mutex_lock(&images.lock);
+    struct image *image = map_get(&images.by_handle, handle);
+    if (image)
+        __atomic_add_fetch(&image->references, 1, __ATOMIC_RELAXED);
+    pthread_mutex_unlock(&images.lock);
+    return image;
+}
+
+void images_bind(uintptr_t handle, struct image *image)
+{
+    pthread_mutex_lock(&images.lock);
+    struct image *before = map_remove(&images.by_handle, handle);
+    if (image)
+        map_put(&images.by_handle, handle, image);
+    pthread_mutex_unlock(&images.lock);
+    image_release(before);
+}
+
+void images_alias(uintptr_t alias, uintptr_t handle)
+{
+    images_bind(alias, take_reference(handle));
+}
+
+void images_unbind(uintptr_t handle)
+{
+    images_bind(handle, NULL);
+}
+
+void images_store(uintptr_t handle)
+{
+    struct image *image = take_reference(handle);
+    image_store(image);
+    image_release(image);
+}
+
+int images_kernel_parameters(uintptr_t handle, const char *kernel, struct image_parameter *parameters, int capacity)
+{
+    struct image *image = take_reference(handle);
+    struct bytes bytes = image ? readable_bytes(image) : (struct bytes){0};
+    int count = bytes.size ? image_kernel_parameters(bytes, kernel, parameters, capacity) : -1;
+    image_release(image);
+    return count;
+}

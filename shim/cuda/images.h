@@ -1,0 +1,34 @@
+/*
+ * Device code that a program loads. A large image inside a library's file is recorded by reference, and stored only
+ * when something goes wrong with it. Safe to call from any thread.
+ */
+#pragma once
+
+#include "format/image/image.h"
+#include "format/trace/record.h"
+
+struct image;
+
+void images_start(void);
+
+/* Records an image and adds FIELD_IMAGE to `record`. The caller owns the result, which is NULL without memory. */
+struct image *image_record(struct record_writer *record, struct bytes bytes, bool cut);
+
+/* Whether the driver may run its JIT compiler on it. */
+bool image_has_ptx(const struct image *image);
+
+/* Ties memory to the image's life. It is released with free(). */
+void image_adopt_memory(struct image *image, void *memory);
+
+/* Stores the bytes of an image that was recorded by reference. */
+void image_store(struct image *image);
+void image_release(struct image *image);
+
+/* These know an image by the handle of the module or library made from it. images_bind() takes over the image. */
+void images_bind(uintptr_t handle, struct image *image);
+void images_alias(uintptr_t alias, uintptr_t handle);
+void images_unbind(uintptr_t handle);
+void images_store(uintptr_t handle);
+
+/* Like image_kernel_parameters(); -1 too if the shim no longer has the image. */
+int images_kernel_parameters(uintptr_t handle, const char *kernel, struct image_parameter *parameters, int capacity);

@@ -1,0 +1,20 @@
+/* Sources, logs and images: contents of any size, stored once each and named by id. */
+#pragma once
+
+#include "format/trace/record.h"
+
+void blob_start(void);
+
+/* Stores the bytes unless the trace has them, and gives their id. They must be readable. */
+uint32_t blob_store(struct bytes contents);
+
+static inline void record_put_stored(struct record_writer *writer, enum field field, struct bytes contents)
+{
+    record_put_blob(writer, field, blob_store(contents));
+}
+
+/* Puts short bytes into the record itself, and longer ones into a blob. */
+void record_put_content(struct record_writer *writer, enum field field, struct bytes contents);
+
+/* Leaves the field out for NULL. */
+void record_put_string(struct record_writer *writer, enum field field, const char *text);
