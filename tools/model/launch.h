@@ -51,7 +51,7 @@ struct kernel {
     const struct launch *first; /* its first launch that the driver accepted, or NULL */
 };
 
-/* Plain host memory in a launch's arguments. Kept once for each kernel, argument and offset: the latest before a fault.
+/* Plain host memory in a launch's arguments. Kept once for each kernel, argument and offset.
  */
 struct host_pointer {
     const struct launch *launch;

@@ -30,6 +30,7 @@ struct allocation {
     const char *label;   /* a global's name; for host memory "heap", "stack", "anonymous" or a file's path; or NULL */
     const char *made_by; /* the call's name; NULL for host memory */
     uint64_t made_in;    /* the call's number */
+    uint64_t made_at;    /* the position of that call's exit */
     unsigned references;
 };
 

@@ -1,0 +1,26 @@
+/* Kernel handles, and what a launch needs of them. Private to this folder. */
+#pragma once
+
+#include "tools/model/state.h"
+
+struct kernel_state {
+    struct kernel kernel;
+    struct build *build;
+    bool has_layout;
+    ARRAY(struct image_parameter) layout;
+};
+
+/* What clSetKernelArg left. Its buffer is reused. */
+struct held_argument {
+    enum argument_kind kind;
+    uint64_t size;
+    ARRAY(uint8_t) value;
+};
+
+struct kernel_handle {
+    struct kernel_state *state;
+    ARRAY(struct held_argument) arguments;
+};
+
+/* Never NULL: a handle whose look-up is not in the trace gets a kernel that is named after it. */
+struct kernel_handle *kernel_handle_of(struct process *process, enum api api, uint64_t handle);

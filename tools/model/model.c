@@ -1,0 +1,142 @@
+/* The pass over each stream's records, and the account of how it ended. */
+#include "tools/model/state.h"
+#include "tools/reader/input.h"
+#include "tools/support/text.h"
+
+static void read_event(struct process *process, const struct event *event)
+{
+    switch (event->type) {
+    case RECORD_ENTER:
+        calls_read_entry(process, event);
+        break;
+    case RECORD_LEAVE:
+        calls_read_exit(process, event);
+        break;
+    case RECORD_DEFINITION:
+        calls_read_definition(process, event->fields);
+        break;
+    case RECORD_GAP:
+        calls_read_gap(process, event->journal);
+        break;
+    case RECORD_BLOB_PART:
+        blob_add_part(process, event);
+        break;
+    case RECORD_OBJECT:
+        library_read_object(process, event->fields);
+        break;
+    case RECORD_OBJECT_GONE:
+        library_read_object_gone(process, event->fields);
+        break;
+    case RECORD_DLOPEN:
+        library_read_dlopen(process, event);
+        break;
+    case RECORD_DLOPEN_END:
+        library_read_dlopen_end(process, event->fields);
+        break;
+    case RECORD_DEVICE:
+        facts_read_device(process, event->fields);
+        break;
+    case RECORD_DRIVER:
+        facts_read_driver(process, event->fields);
+        break;
+    case RECORD_MESSAGE:
+        facts_read_message(process, event);
+        break;
+    case RECORD_ADDRESS_MAP:
+        memory_read_address_map(process, event->fields);
+        break;
+    case RECORD_IMAGE:
+        image_read(process, event->fields);
+        break;
+    case RECORD_BUILD_RESULT:
+        program_read_result(process, event->fields);
+        break;
+    case RECORD_KERNEL:
+        kernel_read(process, event);
+        break;
+    default:
+        break;
+    }
+}
+
+static void list_losses(struct process *process, const struct stream *stream)
+{
+    if (stream->is_cut && !stream->is_live)
+        *array_push(&process->losses) = string_format("the file is cut off; this is what precedes the cut");
+    if (stream->damaged || !stream->has_head)
+        *array_push(&process->losses) =
+            string_format("the file is damaged; the parts that cannot be read are left out");
+    if (stream->status.stop_error)
+        *array_push(&process->losses) =
+            string_format("recording stopped before the program did: %s", strerror(stream->status.stop_error));
+}
+
+static void read_ending(struct process *process, const struct stream *stream)
+{
+    static const enum process_end ends[] = {
+        [STREAM_EXITED] = END_EXITED, [STREAM_EXECUTED] = END_EXECUTED, [STREAM_SIGNALLED] = END_SIGNALLED};
+    list_losses(process, stream);
+    bool is_whole = process->losses.count == 0;
+    bool is_closed = stream->status.end != STREAM_OPEN && stream->status.end < COUNT_OF(ends);
+    process->end = is_closed         ? ends[stream->status.end]
+                   : stream->is_live ? END_RUNNING
+                   : is_whole        ? END_UNKNOWN
+                                     : END_CUT_OFF;
+    process->end_value = stream->status.end_value;
+    process->complete = is_whole && is_closed && process->end != END_SIGNALLED;
+    process->dropped_events = stream->status.dropped;
+    if (is_closed)
+        process->last_ns = merge_nanoseconds(process->state->merge, stream->status.end_tick);
+}
+
+static struct process *read_stream(const struct trace_file *file, struct stream *stream,
+                                   const struct model_observer *observer)
+{
+    struct process *process = allocate_zeroed(sizeof *process);
+    struct process_state *state = process->state = allocate_zeroed(sizeof *state);
+    process->file = file->name;
+    state->stream = stream;
+    state->observer = observer;
+    state->merge = merge_begin(stream);
+
+    struct event event = {0};
+    bool has_event = merge_next(state->merge, &event);
+    facts_read_process(process, has_event && event.type == RECORD_PROCESS ? event.fields : (struct bytes){0});
+    if (observer->process_begins)
+        observer->process_begins(observer->context, process);
+    for (; has_event; has_event = merge_next(state->merge, &event)) {
+        state->position++;
+        read_event(process, &event);
+    }
+
+    process->last_ns = merge_nanoseconds(state->merge, event.tick);
+    read_ending(process, stream);
+    calls_finish(process, process->losses.count == 0);
+    failures_finish(process);
+    launches_finish(process);
+    if (observer->process_ends)
+        observer->process_ends(observer->context, process);
+    merge_end(state->merge);
+    return process;
+}
+
+static void add_file(void *context, struct trace_file *file)
+{
+    struct model *model = context;
+    *array_push(&model->files) = file;
+}
+
+/* Every file is checked before any is read, so that unusable input stops the program before it has printed anything. */
+void model_read(struct model *model, char *const *paths, size_t count, const struct model_observer *observer)
+{
+    static const struct model_observer nobody;
+    *model = (struct model){0};
+    for (size_t i = 0; i < count; i++)
+        input_each_file(paths[i], add_file, model);
+    array_each (file, &model->files) {
+        array_each (stream, &(*file)->streams) {
+            struct process *process = read_stream(*file, *stream, observer ? observer : &nobody);
+            *array_push(&model->processes) = process;
+        }
+    }
+}

@@ -1,0 +1,146 @@
+/* A call's recorded fields as words that a person reads. */
+#include <inttypes.h>
+
+#include "tools/model/state.h"
+#include "tools/support/text.h"
+
+enum {
+    LONGEST_TEXT = 200,
+    LONGEST_DATA = 64,
+};
+
+static const struct constant_group *constants_of(const struct call *call, enum field field)
+{
+    int index = call->info ? call_parameter_index(call->info, field) : -1;
+    return index < 0 ? NULL : call->info->parameters[index].constants;
+}
+
+static void add_bits(struct text *text, const struct constant_group *group, uint64_t bits)
+{
+    const char *separator = "";
+    for (size_t i = 0; i < group->count; i++) {
+        uint64_t constant = (uint64_t)group->constants[i].value;
+        if (constant && (bits & constant) == constant) {
+            text_add(text, "%s%s", separator, group->constants[i].name);
+            bits &= ~constant;
+            separator = "|";
+        }
+    }
+    if (bits || !*separator)
+        text_add(text, "%s%#" PRIx64, separator, bits);
+}
+
+static void add_number(struct text *text, const struct call *call, struct value value)
+{
+    const struct constant_group *group = constants_of(call, value.field);
+    const char *name = constant_name(group, (int32_t)value.number);
+    enum field_style style = field_style(value.field);
+    if (name && value.number <= UINT32_MAX)
+        text_add(text, "%s", name);
+    else if (group && group->are_bits)
+        add_bits(text, group, value.number);
+    else if (style == STYLE_SIGNED)
+        text_add(text, "%" PRId32, (int32_t)value.number);
+    else if (style == STYLE_UNSIGNED)
+        text_add(text, "%" PRIu64, value.number);
+    else if (style == STYLE_HEX)
+        text_add(text, "%#" PRIx64, value.number);
+    else
+        text_add(text, "NULL");
+}
+
+static void add_data(struct text *text, struct bytes data)
+{
+    for (size_t i = 0; i < data.size && i < LONGEST_DATA; i++)
+        text_add(text, "%s%02x", i && i % sizeof(uint64_t) == 0 ? " " : "", data.data[i]);
+    if (data.size > LONGEST_DATA)
+        text_add(text, "... (%zu bytes)", data.size);
+}
+
+static void add_value(struct text *text, const struct process *process, const struct call *call, struct value value)
+{
+    bool is_document = value.field == FIELD_SOURCE || value.field == FIELD_HEADER || value.field == FIELD_LOG;
+    if (value.kind == VALUE_NUMBER) {
+        add_number(text, call, value);
+    } else if (value.kind == VALUE_BLOB && (is_document || field_style(value.field) != STYLE_TEXT)) {
+        text_add(text, "<%" PRIu64 " bytes>", blob_size(blob_of(process, value)));
+    } else if (field_style(value.field) == STYLE_TEXT) {
+        struct bytes string = value_bytes(process, value);
+        text_add(text, "\"%.*s\"%s", (int)(string.size < LONGEST_TEXT ? string.size : LONGEST_TEXT),
+                 string.size ? (const char *)string.data : "", string.size > LONGEST_TEXT ? "..." : "");
+    } else {
+        text_add(text, "<");
+        add_data(text, value.bytes);
+        text_add(text, ">");
+    }
+}
+
+static char *list_field(const struct process *process, const struct call *call, struct bytes fields, enum field field)
+{
+    struct text text = {0};
+    size_t count = 0;
+    record_each (value, fields) {
+        if (value.field != field)
+            continue;
+        text_add(&text, "%s", count++ ? ", " : "");
+        add_value(&text, process, call, value);
+    }
+    char *list = string_format(count > 1 ? "[%s]" : "%s", text_string(&text));
+    text_free(&text);
+    return list;
+}
+
+static void read_fields(const struct process *process, const struct call *call, bool is_output, struct call_values *out)
+{
+    struct bytes fields = is_output ? call->outputs : call->inputs;
+    bool seen[UINT8_MAX + 1] = {0};
+    record_each (value, fields) {
+        if (seen[value.field] || field_style(value.field) == STYLE_HIDDEN)
+            continue;
+        seen[value.field] = true;
+        *array_push(&out->values) =
+            (struct call_value){field_name(value.field), list_field(process, call, fields, value.field), is_output};
+    }
+}
+
+void call_values_read(const struct process *process, const struct call *call, struct call_values *values)
+{
+    *values = (struct call_values){0};
+    read_fields(process, call, false, values);
+    const struct image *image = image_find(process, record_number(call->inputs, FIELD_IMAGE));
+    if (image) {
+        char *text = string_format("<%s, %" PRIu64 " bytes>", image_kind_name(image->kind), image->size);
+        *array_push(&values->values) = (struct call_value){field_name(FIELD_IMAGE), text, false};
+    }
+    read_fields(process, call, true, values);
+}
+
+void call_values_free(struct call_values *values)
+{
+    array_each (value, &values->values)
+        free(value->text);
+    array_free(&values->values);
+}
+
+char *call_describe(const struct process *process, const struct call *call)
+{
+    struct call_values values;
+    struct text arguments = {0};
+    call_values_read(process, call, &values);
+    array_each (value, &values.values) {
+        if (value->is_output)
+            continue;
+        text_separate(&arguments, ", ");
+        text_add(&arguments, "%s=%s", value->name, value->text);
+    }
+    char *description = string_format("%s(%s)", call->name, text_string(&arguments));
+    text_free(&arguments);
+    call_values_free(&values);
+    return description;
+}
+
+char *status_describe(enum api api, int32_t status)
+{
+    const char *name = status_name(api, status);
+    return name ? string_format("%s (%" PRId32 ")", name, status) : string_format("error %" PRId32, status);
+}

@@ -1,0 +1,152 @@
+#include "tools/reader/merge.h"
+
+#include "tools/support/text.h"
+
+/* The writer has at most one journal for each 256 KiB of its size cap. Past this many, the rest count as damage. */
+enum {
+    MOST_JOURNALS = 4096
+};
+
+struct cursor {
+    const struct chunk *next, *end;
+    uint32_t expected; /* the number of the next chunk, if none is lost */
+    bool lost_chunks;
+    struct chunk_contents contents;
+    struct event event; /* the one to give next */
+    uint8_t buffer[REGION_SIZE];
+};
+
+struct merge {
+    struct stream *stream;
+    ARRAY(struct cursor *) heap; /* the earliest event first */
+    bool top_was_given;
+    double nanoseconds_per_tick;
+};
+
+static void load_next_chunk(struct stream *stream, struct cursor *cursor)
+{
+    const struct chunk *chunk = cursor->next++;
+    cursor->lost_chunks |= chunk->number != cursor->expected;
+    cursor->expected = chunk->number + 1;
+    if (!chunk_load(stream, chunk, cursor->buffer, &cursor->contents)) {
+        cursor->contents.records.size = 0;
+        cursor->lost_chunks = true;
+        stream->damaged += !stream->is_live && !chunk->is_cut;
+        return;
+    }
+    cursor->event.chunk = chunk;
+}
+
+/* A gap comes at the tick of the last record before it. */
+static bool advance(struct stream *stream, struct cursor *cursor)
+{
+    struct event *event = &cursor->event;
+    for (;;) {
+        struct chunk_contents *contents = &cursor->contents;
+        if (cursor->lost_chunks) {
+            cursor->lost_chunks = false;
+            event->type = RECORD_GAP;
+            event->fields = (struct bytes){0};
+            return true;
+        }
+        if (contents->header.size) {
+            event->tick = contents->header.tick;
+            event->thread = contents->header.thread;
+            contents->header.size = 0;
+        }
+        if (record_next(&contents->records, &event->type, &event->fields)) {
+            event->tick += varint_read(&contents->ticks);
+            if (event->type != RECORD_THREAD)
+                return true;
+            event->thread = (uint32_t)record_number(event->fields, FIELD_THREAD);
+        } else if (cursor->next < cursor->end) {
+            load_next_chunk(stream, cursor);
+        } else {
+            return false;
+        }
+    }
+}
+
+static bool is_earlier(const struct cursor *left, const struct cursor *right)
+{
+    return left->event.tick != right->event.tick ? left->event.tick < right->event.tick
+                                                 : left->event.journal < right->event.journal;
+}
+
+static void sift_down(struct merge *merge, size_t index)
+{
+    struct cursor **heap = merge->heap.items;
+    for (size_t child; (child = 2 * index + 1) < merge->heap.count; index = child) {
+        child += child + 1 < merge->heap.count && is_earlier(heap[child + 1], heap[child]);
+        if (!is_earlier(heap[child], heap[index]))
+            return;
+        struct cursor *later = heap[index];
+        heap[index] = heap[child];
+        heap[child] = later;
+    }
+}
+
+static void add_journal(struct merge *merge, const struct chunk *first, const struct chunk *end)
+{
+    if (merge->heap.count == MOST_JOURNALS) {
+        merge->stream->damaged++;
+        return;
+    }
+    struct cursor *cursor = allocate_zeroed(sizeof *cursor);
+    cursor->next = first;
+    cursor->end = end;
+    cursor->event.journal = first->journal;
+    cursor->event.chunk_start = cursor->buffer;
+    if (advance(merge->stream, cursor))
+        *array_push(&merge->heap) = cursor;
+    else
+        free(cursor);
+}
+
+struct merge *merge_begin(struct stream *stream)
+{
+    struct merge *merge = allocate_zeroed(sizeof *merge);
+    merge->stream = stream;
+    if (stream->latest.tick > stream->earliest.tick && stream->latest.ns > stream->earliest.ns)
+        merge->nanoseconds_per_tick =
+            (double)(stream->latest.ns - stream->earliest.ns) / (double)(stream->latest.tick - stream->earliest.tick);
+
+    const struct chunk *chunks = stream->chunks.items;
+    for (size_t first = 0, end = 0; first < stream->chunks.count; first = end) {
+        while (end < stream->chunks.count && chunks[end].journal == chunks[first].journal)
+            end++;
+        add_journal(merge, &chunks[first], &chunks[end]);
+    }
+    for (size_t i = merge->heap.count; i-- > 0;)
+        sift_down(merge, i);
+    return merge;
+}
+
+bool merge_next(struct merge *merge, struct event *event)
+{
+    struct cursor **heap = merge->heap.items;
+    if (merge->top_was_given && !advance(merge->stream, heap[0])) {
+        free(heap[0]);
+        heap[0] = heap[--merge->heap.count];
+    }
+    sift_down(merge, 0);
+    merge->top_was_given = merge->heap.count > 0;
+    if (merge->top_was_given)
+        *event = heap[0]->event;
+    return merge->top_was_given;
+}
+
+void merge_end(struct merge *merge)
+{
+    array_each (cursor, &merge->heap)
+        free(*cursor);
+    array_free(&merge->heap);
+    free(merge);
+}
+
+uint64_t merge_nanoseconds(const struct merge *merge, uint64_t tick)
+{
+    uint64_t start = merge->stream->earliest.tick;
+    double nanoseconds = tick > start ? (double)(tick - start) * merge->nanoseconds_per_tick : 0;
+    return nanoseconds < (double)INT64_MAX ? (uint64_t)(int64_t)nanoseconds : INT64_MAX;
+}

@@ -1,0 +1,266 @@
+/* One pass over a file that notes where each chunk is. It reads zstd frames, and the bare chunks that they decode to.
+ */
+#include <errno.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <zstd.h>
+
+#include "base/map.h"
+#include "tools/reader/stream.h"
+#include "tools/support/text.h"
+
+enum {
+    WINDOW_SIZE = 16 * REGION_SIZE,
+    LOOK_AHEAD = 2 * REGION_SIZE,
+};
+
+struct scan {
+    struct trace_file *file;
+    int descriptor;
+    uint64_t size, offset;
+    struct map streams;
+    struct stream *current;
+    uint64_t current_ends; /* where its head says that it ends; 0 if unknown */
+    unsigned newer_version, damaged;
+    bool is_lost, is_cut;
+    uint64_t window_start;
+    size_t window_size;
+    uint8_t window[WINDOW_SIZE];
+};
+
+/* The bytes from the scan's offset on: at least LOOK_AHEAD of them, unless the file ends first. */
+static struct bytes look(struct scan *scan)
+{
+    uint64_t window_end = scan->window_start + scan->window_size;
+    if (scan->offset >= window_end || (scan->offset + LOOK_AHEAD > window_end && window_end < scan->size)) {
+        scan->window_start = scan->offset;
+        scan->window_size = read_at(scan->descriptor, scan->offset, scan->window, WINDOW_SIZE);
+    }
+    size_t skipped = scan->offset - scan->window_start;
+    return (struct bytes){scan->window + skipped, scan->window_size - skipped};
+}
+
+static bool has_at(struct bytes bytes, size_t offset, const void *expected, size_t size)
+{
+    return bytes.size >= offset + size && memcmp(bytes.data + offset, expected, size) == 0;
+}
+
+static bool starts_chunk(struct bytes bytes, size_t offset)
+{
+    return has_at(bytes, offset, CHUNK_MAGIC, sizeof CHUNK_MAGIC);
+}
+
+static bool starts_frame(struct bytes bytes, size_t offset, uint32_t magic)
+{
+    return has_at(bytes, offset, &magic, sizeof magic);
+}
+
+static void note_time(struct stream *stream, struct clock_pair pair)
+{
+    if (pair.tick < stream->earliest.tick)
+        stream->earliest = pair;
+    if (pair.tick > stream->latest.tick)
+        stream->latest = pair;
+}
+
+static void leave_stream(struct scan *scan, uint64_t offset)
+{
+    if (!scan->current)
+        return;
+    scan->current->is_cut |= offset < scan->current_ends || scan->is_cut;
+    scan->current->damaged += scan->damaged;
+    scan->damaged = 0;
+    scan->current_ends = 0;
+}
+
+static struct stream *enter_stream(struct scan *scan, const struct chunk_header *header)
+{
+    if (scan->current && scan->current->id == header->stream)
+        return scan->current;
+    leave_stream(scan, scan->offset);
+    struct stream *stream = map_get(&scan->streams, header->stream);
+    if (!stream) {
+        stream = *array_push(&scan->file->streams) = allocate_zeroed(sizeof *stream);
+        *stream = (struct stream){.id = header->stream, .descriptor = scan->descriptor, .earliest.tick = UINT64_MAX};
+        map_put(&scan->streams, header->stream, stream);
+    }
+    return scan->current = stream;
+}
+
+/* `start` is the decoded start of a chunk. False if it is none that this release reads. */
+static bool add_chunk(struct scan *scan, struct bytes start, struct chunk chunk, bool is_framed)
+{
+    struct chunk_header header = {0};
+    if (!starts_chunk(start, 0))
+        return false;
+    memcpy(&header, start.data, start.size < sizeof header ? start.size : sizeof header);
+    if (header.version > TRACE_VERSION)
+        scan->newer_version = header.version;
+    if (start.size < sizeof header || header.version != TRACE_VERSION || header.size < sizeof header ||
+        header.size > MAX_CHUNK_SIZE)
+        return false;
+    if (header.kind == CHUNK_HEAD && start.size < sizeof header + sizeof(struct stream_status))
+        return false;
+
+    struct stream *stream = enter_stream(scan, &header);
+    note_time(stream, (struct clock_pair){header.tick, header.time_ns});
+    if (header.kind == CHUNK_HEAD) {
+        memcpy(&stream->status, start.data + sizeof header, sizeof stream->status);
+        stream->has_head = true;
+        if (stream->status.end != STREAM_OPEN)
+            note_time(stream, (struct clock_pair){stream->status.end_tick, stream->status.end_time_ns});
+        scan->current_ends = is_framed ? scan->offset + stream->status.extent : 0;
+    } else if (header.kind == CHUNK_RECORDS) {
+        chunk.journal = header.journal;
+        chunk.number = header.number;
+        chunk.used = header.used;
+        if (!chunk.is_compressed && header.size == MAX_CHUNK_SIZE && header.used)
+            chunk.copy = memcpy(allocate_zeroed(chunk.stored_size), start.data, chunk.stored_size);
+        if (header.used)
+            *array_push(&stream->chunks) = chunk;
+    }
+    return true;
+}
+
+/* Each of these returns how many bytes it took, or 0 if they are not what they seemed. */
+static size_t take_bare_chunk(struct scan *scan, struct bytes bytes, size_t frame_header)
+{
+    struct bytes start = {bytes.data + frame_header, bytes.size - frame_header};
+    uint32_t size = sizeof(struct chunk_header);
+    if (start.size >= size)
+        memcpy(&size, start.data + offsetof(struct chunk_header, size), sizeof size);
+    struct chunk chunk = {.offset = scan->offset + frame_header, .is_cut = size > start.size};
+    start.size = chunk.stored_size = chunk.is_cut ? (uint32_t)start.size : size;
+    bool added = add_chunk(scan, start, chunk, frame_header);
+    scan->is_cut = chunk.is_cut && size <= MAX_CHUNK_SIZE;
+    return added || scan->is_cut ? frame_header + start.size : 0;
+}
+
+static size_t take_frame(struct scan *scan, struct bytes bytes)
+{
+    bytes.size = bytes.size < REGION_SIZE ? bytes.size : REGION_SIZE;
+    size_t size = ZSTD_findFrameCompressedSize(bytes.data, bytes.size);
+    bool is_cut = ZSTD_isError(size) && scan->offset + bytes.size == scan->size && scan->current_ends != scan->size;
+    if (ZSTD_isError(size) && !is_cut)
+        return 0;
+    bytes.size = is_cut ? bytes.size : size;
+
+    uint8_t start[sizeof(struct chunk_header) + sizeof(struct stream_status)];
+    bool is_whole;
+    struct chunk chunk = {
+        .offset = scan->offset, .stored_size = (uint32_t)bytes.size, .is_compressed = true, .is_cut = is_cut};
+    bool added =
+        add_chunk(scan, (struct bytes){start, frame_decode(bytes, start, sizeof start, &is_whole)}, chunk, true);
+    scan->is_cut = is_cut;
+    return added || is_cut ? bytes.size : 0;
+}
+
+static size_t take_free_space(const struct scan *scan, struct bytes bytes)
+{
+    uint32_t size = 0;
+    if (starts_frame(bytes, 0, SKIPPABLE_FRAME_MAGIC) && bytes.size >= SKIPPABLE_HEADER_SIZE) {
+        memcpy(&size, bytes.data + sizeof(uint32_t), sizeof size);
+        return size <= REGION_SIZE ? SKIPPABLE_HEADER_SIZE + size : 0;
+    }
+    /* A kill while the file was growing leaves a region of zeros after its stated end. */
+    while (scan->current_ends && scan->offset >= scan->current_ends && size < bytes.size && !bytes.data[size])
+        size++;
+    return size;
+}
+
+static size_t take_next(struct scan *scan, struct bytes bytes)
+{
+    if (starts_chunk(bytes, 0))
+        return take_bare_chunk(scan, bytes, 0);
+    if (!starts_frame(bytes, 0, ZSTD_FRAME_MAGIC))
+        return take_free_space(scan, bytes);
+    if (starts_chunk(bytes, RAW_FRAME_HEADER_SIZE))
+        return take_bare_chunk(scan, bytes, RAW_FRAME_HEADER_SIZE);
+    return take_frame(scan, bytes);
+}
+
+static void scan_all(struct scan *scan)
+{
+    for (struct bytes bytes; scan->offset < scan->size && !scan->newer_version && (bytes = look(scan)).size;) {
+        size_t taken = take_next(scan, bytes);
+        if (!taken && scan->offset == 0 && !starts_chunk(bytes, RAW_FRAME_HEADER_SIZE))
+            return;
+        bool is_stub_of_cut = bytes.size < sizeof(struct chunk_header) && scan->current_ends != scan->size;
+        if (!taken && !scan->is_lost) {
+            scan->is_cut |= is_stub_of_cut;
+            scan->damaged += !is_stub_of_cut;
+        }
+        scan->is_lost = !taken;
+        scan->offset += taken ? taken : 1;
+    }
+    leave_stream(scan, scan->size);
+}
+
+/* A kill during a seal leaves a chunk both sealed and open. */
+static int compare_chunks(const void *left_pointer, const void *right_pointer)
+{
+    const struct chunk *left = left_pointer, *right = right_pointer;
+    if (left->journal != right->journal)
+        return left->journal < right->journal ? -1 : 1;
+    if (left->number != right->number)
+        return left->number < right->number ? -1 : 1;
+    if (left->is_cut != right->is_cut)
+        return left->is_cut ? 1 : -1;
+    return left->used > right->used ? -1 : left->used < right->used;
+}
+
+static void sort_chunks(struct stream *stream)
+{
+    if (!stream->chunks.count)
+        return;
+    qsort(stream->chunks.items, stream->chunks.count, sizeof(struct chunk), compare_chunks);
+    struct chunk *last = stream->chunks.items;
+    array_each (chunk, &stream->chunks) {
+        if (chunk->journal != last->journal || chunk->number != last->number)
+            *++last = *chunk;
+        else if (chunk != last)
+            free(chunk->copy);
+    }
+    stream->chunks.count = (size_t)(last - stream->chunks.items) + 1;
+}
+
+static bool is_locked_by_writer(int descriptor)
+{
+    if (flock(descriptor, LOCK_SH | LOCK_NB) != 0)
+        return errno == EWOULDBLOCK;
+    flock(descriptor, LOCK_UN);
+    return false;
+}
+
+static char *explain_refusal(const struct scan *scan)
+{
+    if (scan->newer_version)
+        return string_format("trace format %u is newer than the format %u that this release reads; upgrade cltrace",
+                             scan->newer_version, TRACE_VERSION);
+    if (scan->file->streams.count)
+        return NULL;
+    if (scan->size == 0)
+        return string_format("the file is empty");
+    return string_format(scan->is_cut ? "the file is cut off before its first record" : "not a cltrace trace");
+}
+
+char *trace_file_scan(struct trace_file *file, int descriptor)
+{
+    /* Asked first: a writer that ends during the scan has then left a file that is already whole. */
+    bool is_live = is_locked_by_writer(descriptor);
+    struct stat status = {0};
+    fstat(descriptor, &status);
+    struct scan *scan = allocate_zeroed(sizeof *scan);
+    scan->file = file;
+    scan->descriptor = descriptor;
+    scan->size = (uint64_t)status.st_size;
+    scan_all(scan);
+    array_each (stream, &file->streams) {
+        sort_chunks(*stream);
+        (*stream)->is_live = is_live;
+    }
+    char *refusal = explain_refusal(scan);
+    map_free(&scan->streams);
+    free(scan);
+    return refusal;
+}
