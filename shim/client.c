@@ -7,7 +7,9 @@
 #include "shim/call/dispatch.h"
 #include "shim/call/handlers.h"
 #include "shim/call/kernels.h"
+#include "shim/children/children.h"
 #include "shim/ending.h"
+#include "shim/files/files.h"
 #include "shim/host/address_map.h"
 #include "shim/record/blob.h"
 #include "shim/record/recorder.h"
@@ -25,6 +27,8 @@ void client_start(void)
     kernels_start();
     handlers_start();
     ending_start();
+    children_start();
+    files_start();
 }
 
 static bool is_upper(char letter)
@@ -34,7 +38,11 @@ static bool is_upper(char letter)
 
 bool client_wants(const char *name)
 {
-    bool may_be_call = name[0] == 'c' && (name[1] == 'l' || name[1] == 'u') && is_upper(name[2]);
+    bool may_be_call = name[0] == 'c'   ? (name[1] == 'l' || name[1] == 'u') && is_upper(name[2])
+                       : name[0] == 'h' ? starts_with(name, "hip")
+                       : name[0] == 'n' ? name[1] == 'v'
+                                        : name[0] == '_' && name[1] == '_' &&
+                                              (starts_with(name, "__hip") || starts_with(name, "__nvJit"));
     return may_be_call && call_find(name);
 }
 

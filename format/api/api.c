@@ -9,10 +9,14 @@ static const struct {
     const char *name;
     const struct constant_group *statuses;
 } apis[API_COUNT] = {
-    [API_NONE] = {"other", NULL},          [API_OPENCL] = {"OpenCL", &opencl_statuses},
-    [API_CUDA] = {"CUDA", &cuda_statuses}, [API_HIP] = {"HIP", NULL},
-    [API_NVRTC] = {"NVRTC", NULL},         [API_NVJITLINK] = {"nvJitLink", NULL},
-    [API_HIPRTC] = {"hiprtc", NULL},       [API_OFFLOAD] = {"offload", NULL},
+    [API_NONE] = {"other", NULL},
+    [API_OPENCL] = {"OpenCL", &opencl_statuses},
+    [API_CUDA] = {"CUDA", &cuda_statuses},
+    [API_HIP] = {"HIP", &hip_statuses},
+    [API_NVRTC] = {"NVRTC", &nvrtc_statuses},
+    [API_NVJITLINK] = {"nvJitLink", &nvjitlink_statuses},
+    [API_HIPRTC] = {"hiprtc", &hiprtc_statuses},
+    [API_OFFLOAD] = {"offload", NULL},
 };
 
 const char *api_name(enum api api)

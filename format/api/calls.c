@@ -2,9 +2,7 @@
 
 #include "base/bytes.h"
 
-extern const struct call_table opencl_calls, cuda_calls;
-
-const struct call_table *const call_tables[] = {&opencl_calls, &cuda_calls, NULL};
+const struct call_table *const call_tables[] = {&opencl_calls, &cuda_calls, &hip_calls, &compiler_calls, NULL};
 
 enum {
     THREAD_STREAM_SUFFIX_LENGTH = 5

@@ -16,6 +16,7 @@ enum action {
     ACTION_FIND_FUNCTION, /* hands out a pointer to another call */
     ACTION_CREATE_CONTEXT,
     ACTION_SET_CONTEXT,
+    ACTION_SET_DEVICE, /* where each device has one implicit context */
     ACTION_PUSH_CONTEXT,
     ACTION_POP_CONTEXT,
     ACTION_DESTROY_CONTEXT,
@@ -30,7 +31,6 @@ enum action {
     ACTION_GET_OUTPUT,
     ACTION_LOAD_MODULE,
     ACTION_LOAD_LIBRARY,
-    ACTION_REGISTER_IMAGE,
     ACTION_ALIAS_PROGRAM,
     ACTION_UNLOAD,
 
@@ -43,6 +43,11 @@ enum action {
     ACTION_SET_ARGUMENT,
     ACTION_SET_POINTER_ARGUMENT,
     ACTION_LAUNCH,
+
+    /* What a runtime is told before main() of the device code in a program, so that it can load it lazily. */
+    ACTION_REGISTER_IMAGE,
+    ACTION_REGISTER_KERNEL,
+    ACTION_REGISTER_GLOBAL,
 
     ACTION_CREATE_BUFFER,
     ACTION_CREATE_SUB_BUFFER,
@@ -93,6 +98,11 @@ static inline bool action_concerns_programs(enum action action)
 static inline bool action_concerns_kernels(enum action action)
 {
     return action >= ACTION_GET_KERNEL && action <= ACTION_LAUNCH;
+}
+
+static inline bool action_registers(enum action action)
+{
+    return action >= ACTION_REGISTER_IMAGE && action <= ACTION_REGISTER_GLOBAL;
 }
 
 enum policy {
@@ -146,6 +156,8 @@ struct call_table {
     const struct call_info *rows;
     size_t count;
 };
+
+extern const struct call_table opencl_calls, cuda_calls, hip_calls, compiler_calls;
 
 /* Every table, ending with NULL. */
 extern const struct call_table *const call_tables[];

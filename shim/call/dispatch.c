@@ -20,6 +20,7 @@ enum {
 /* The open calls' frames. Only compared, never followed: an exception or longjmp may have ended them unseen. */
 static __thread struct {
     unsigned depth;
+    uint16_t calls[DEEPEST_NESTING];
     uintptr_t frames[DEEPEST_NESTING];
 } nesting __attribute__((tls_model("initial-exec")));
 
@@ -55,9 +56,12 @@ static unsigned depth_at(uintptr_t frame)
     return nesting.depth;
 }
 
-bool dispatch_is_inside_call(void)
+const struct call_info *dispatch_current_call(void)
 {
-    return nesting.depth && !this_thread.busy && nesting.frames[0] > (uintptr_t)__builtin_frame_address(0);
+    unsigned depth = this_thread.busy ? 0 : nesting.depth;
+    while (depth && nesting.frames[depth - 1] <= (uintptr_t)__builtin_frame_address(0))
+        depth--;
+    return depth ? bindings[nesting.calls[depth - 1]].info : NULL;
 }
 
 static inline uintptr_t invoke(const struct call *call)
@@ -174,6 +178,7 @@ static inline void record_around(struct call *call, struct binding *binding, uns
             site_record(&call->record, call->caller);
         recorder_write(&call->record, retention);
         nesting.frames[depth] = (uintptr_t)call->frame;
+        nesting.calls[depth] = (uint16_t)(binding - bindings);
         nesting.depth = depth + 1;
     }
     this_thread.busy = false;

@@ -1,9 +1,9 @@
 /* The path of every traced call: inputs go down before it, results after. */
 #pragma once
 
-#include <stdbool.h>
+#include "format/api/calls.h"
 
 void dispatch_start(void);
 
-/* Whether this thread is inside a recorded call, and not in the shim's own code. */
-bool dispatch_is_inside_call(void);
+/* The innermost recorded call that this thread is in; NULL if none, or in the shim's own code. */
+const struct call_info *dispatch_current_call(void);

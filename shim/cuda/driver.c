@@ -39,11 +39,11 @@ static void *wrap_if_exported_as(const struct call_info *row, void *function)
  */
 void cuda_wrap_found_function(struct call *call)
 {
-    extern const struct call_table cuda_calls;
     void *function = (void *)call_output(call, FIELD_ADDRESS);
     struct bytes name = peek_string(call_argument(call, FIELD_NAME), 128);
-    for (size_t i = 0; function && name.size && i < cuda_calls.count; i++) {
-        const struct call_info *row = &cuda_calls.rows[i];
+    for (size_t i = 0; function && name.size && i < cuda_calls.count + compiler_calls.count; i++) {
+        const struct call_info *row =
+            i < cuda_calls.count ? &cuda_calls.rows[i] : &compiler_calls.rows[i - cuda_calls.count];
         if (strncmp(row->name, (const char *)name.data, name.size) != 0 ||
             (row->name[name.size] && row->name[name.size] != '_'))
             continue;

@@ -54,6 +54,15 @@ static void read_event(struct process *process, const struct event *event)
     case RECORD_KERNEL:
         kernel_read(process, event);
         break;
+    case RECORD_FILE:
+        file_read(process, event);
+        break;
+    case RECORD_CHILD:
+        child_read_start(process, event);
+        break;
+    case RECORD_CHILD_END:
+        child_read_end(process, event);
+        break;
     default:
         break;
     }

@@ -33,6 +33,8 @@ static struct context *context_of(struct process *process, uint64_t handle)
 const struct device *current_device(struct process *process, const struct call *call)
 {
     const struct thread *thread = map_get(&process->state->threads, call->thread);
+    if (call->api == API_HIP)
+        return device_find(process, API_HIP, thread ? thread->context : 0);
     const struct context *context = thread ? context_of(process, thread->context) : NULL;
     return context && context->has_device ? device_find(process, call->api, context->ordinal) : NULL;
 }
@@ -131,6 +133,9 @@ void queue_call_ends(struct process *process, struct thread *thread, const struc
     case ACTION_PUSH_CONTEXT:
     case ACTION_POP_CONTEXT:
         change_context(process, thread, call);
+        return;
+    case ACTION_SET_DEVICE:
+        thread->context = record_number(call->inputs, FIELD_ORDINAL);
         return;
     case ACTION_CREATE_STREAM: {
         struct queue *queue = queue_with_key(process, thread, record_number(call->outputs, FIELD_STREAM));

@@ -52,7 +52,7 @@ struct process_state {
 
     struct thread *last_thread;
     struct map threads, definitions, blobs, images, loads;
-    struct map programs, builds_by_id;
+    struct map programs, builds_by_id, builds_by_output, children, registrations;
     struct map kernel_handles, kernels_by_name, host_pointers;
     struct map failures, successes;
     struct map contexts, queues, events;
@@ -114,6 +114,16 @@ struct build *program_build(const struct process *process, uint64_t handle);
 struct build *build_add(struct process *process, enum build_kind kind, const struct call *call);
 void build_set_call(const struct process *process, struct build *build, const struct call *call);
 void build_note_late_failure(struct build *build, const struct call *call);
+
+/* file.c */
+void file_read(struct process *process, const struct event *event);
+
+/* child.c */
+void child_read_start(struct process *process, const struct event *event);
+void child_read_end(struct process *process, const struct event *event);
+
+/* registration.c */
+void registration_call_ends(struct process *process, struct frame *frame, struct subject *subject);
 
 /* kernel.c */
 void kernel_read(struct process *process, const struct event *event);

@@ -1,0 +1,4 @@
+#include "format/api/constants.h"
+#include "format/api/rows.h"
+
+const struct call_table hip_calls;

@@ -1,0 +1,57 @@
+#include "shim/call/launch_arguments.h"
+
+#include "shim/host/address_map.h"
+#include "shim/host/peek.h"
+
+enum {
+    EXTRA_BUFFER = 1,
+    EXTRA_SIZE = 2,
+    MOST_EXTRA_ENTRIES = 8,
+    LARGEST_ARGUMENTS = 32768,
+};
+
+/* Laid out as the kernel receives them. One that cannot be read stays zero, and marks the record as cut. */
+static struct bytes put_listed_arguments(struct record_writer *record, const struct kernel_layout *layout,
+                                         uintptr_t list)
+{
+    if (!layout || layout->size > LARGEST_ARGUMENTS)
+        return (struct bytes){0};
+    size_t list_size = layout->count * sizeof(uintptr_t);
+    bool is_readable = layout->count == 0 || (list && peek_extent((const void *)list, list_size) == list_size);
+    uint8_t *packed = is_readable ? record_reserve_bytes(record, FIELD_ARGUMENTS, layout->size) : NULL;
+    if (!packed)
+        return (struct bytes){0};
+    memset(packed, 0, layout->size);
+    bool is_whole = true;
+    for (unsigned i = 0; i < layout->count; i++)
+        is_whole &=
+            peek(packed + layout->parameters[i].offset, ((const uintptr_t *)list)[i], layout->parameters[i].size);
+    if (!is_whole)
+        record_put_number(record, FIELD_CUT, 1);
+    return (struct bytes){packed, layout->size};
+}
+
+/* `extra` is a list of keys and values that gives the arguments as one buffer. */
+static struct bytes put_packed_arguments(struct record_writer *record, uintptr_t extra)
+{
+    uintptr_t buffer = 0, size = 0, entry[2];
+    for (size_t i = 0; i < MOST_EXTRA_ENTRIES && peek(entry, extra + i * sizeof entry, sizeof entry); i++) {
+        if (entry[0] == EXTRA_BUFFER)
+            buffer = entry[1];
+        else if (entry[0] == EXTRA_SIZE)
+            size = peek_word(entry[1]);
+        else
+            break;
+    }
+    struct bytes packed = peek_bytes(buffer, size <= LARGEST_ARGUMENTS ? size : 0);
+    if (packed.size)
+        record_put_bytes(record, FIELD_ARGUMENTS, packed);
+    return packed;
+}
+
+void launch_arguments_record(struct record_writer *record, const struct kernel *kernel, uintptr_t list, uintptr_t extra)
+{
+    const struct kernel_layout *layout = kernel ? __atomic_load_n(&kernel->layout, __ATOMIC_ACQUIRE) : NULL;
+    address_map_note_words(extra && !list ? put_packed_arguments(record, extra)
+                                          : put_listed_arguments(record, layout, list));
+}

@@ -1,0 +1,5 @@
+#include "shim/children/children.h"
+
+void children_start(void)
+{
+}

@@ -1,0 +1,4 @@
+/* Compilers that run as child processes. */
+#pragma once
+
+void children_start(void);

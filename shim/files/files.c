@@ -1,0 +1,5 @@
+#include "shim/files/files.h"
+
+void files_start(void)
+{
+}
