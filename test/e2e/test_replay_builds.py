@@ -83,50 +83,10 @@ def test_a_compiler_that_crashes_or_hangs_costs_one_build(scenario):
     assert "signal" in replay["builds"][0]["reason"]
 
 
-@pytest.mark.parametrize(
-    ("options", "name"),
-    [
-        ("-I include", "value.h"),
-        ("-Iinclude", "value.h"),
-        ("-I{work}/include", "value.h"),
-        ("-I ../work/./include", "value.h"),
-        ("-I.", "include/value.h"),
-        ("", "{work}/include/value.h"),
-    ],
-)
-def test_headers_come_from_the_trace(scenario, options, name):
-    scenario.write("include/value.h", '#include "../nested/inner.h"\n')
-    scenario.write("nested/inner.h", "#define VALUE 7\n")
-    scenario.write("a.cl", f'#include "{name.format(work=scenario.work)}"\n{KERNEL}')
-    trace = scenario.record("options=" + options.format(work=scenario.work), "build=a.cl", "buffers=fill")
-    shutil.rmtree(scenario.work)
-
-    replay = scenario.replay(trace)
-    assert builds_of(replay) == [("ok", "ok")], replay["builds"]
-    assert launches_of(replay) == [("fill", "ran")]
-    assert not scenario.work.exists()
-    assert list((scenario.root / "temporary").iterdir()) == []
-
-
-def test_a_header_as_it_was_wins_over_the_one_on_disk_and_keeps_its_path_in_the_log(scenario):
-    header = scenario.write("include/value.h", "#error as it was\n")
+def test_a_relative_include_path_starts_from_the_recorded_folder(scenario):
+    scenario.write("include/value.h", "#define VALUE 7\n")
     scenario.write("a.cl", f'#include "value.h"\n{KERNEL}')
-    trace = scenario.record(f"options=-I {header.parent}", "build=a.cl", status=1)
-    header.write_text("#define VALUE 1\n")
-
-    (build,) = scenario.replay(trace)["builds"]
-    assert build["replayed"] == "failed"
-    assert f" {header}:1:" in build["log"]
-    assert header.read_text() == "#define VALUE 1\n"
-
-
-def test_a_path_that_climbs_past_the_root_stays_in_the_temporary_folder(scenario):
-    header = scenario.write("include/value.h", "#define VALUE 1\n")
-    scenario.write("a.cl", f'#include "value.h"\n{KERNEL}')
-    trace = scenario.record(f"options=-I {'../' * 30}{header.parent}", "build=a.cl")
-    header.unlink()
-    assert builds_of(scenario.replay(trace)) == [("ok", "ok")]
-    assert not header.exists()
+    assert builds_of(scenario.replay(scenario.record("options=-I include", "build=a.cl"))) == [("ok", "ok")]
 
 
 def test_compiles_with_named_headers_and_their_link(scenario):

@@ -163,7 +163,10 @@ static void fails_here(const struct replayed_build *replayed, struct findings *f
         finding_evidence(finding, "the log here says: %.*s", (int)line.size, line.data);
     compare_libraries(finding, replayed, true);
     compare_machines(finding, replayed);
-    finding_fix(finding, "replay on a machine more like the traced one, or choose another device with --device");
+    if (strstr(replayed->log, "file not found") || strstr(replayed->log, "open source file"))
+        finding_fix(finding, "the trace holds no copy of that file: put it at the path that it had there");
+    else
+        finding_fix(finding, "replay on a machine more like the traced one, or choose another device with --device");
 }
 
 static const struct replayed_build *reproduction_of(const struct finding *finding, const struct replay *replay)

@@ -131,11 +131,9 @@ static bool enter(const char *folder, struct step_reply *reply)
 bool mirror_make(struct mirror *mirror, const struct step *step, const struct build *build, struct step_reply *reply)
 {
     *mirror = (struct mirror){.scratch = step->scratch, .folder = step->process->folder};
-    /* Compilers search the working folder, and what lies in the user's has nothing to do with the trace. */
-    if (!enter(step->scratch, reply))
-        return false;
+    /* With no copies, a relative include path can only mean the recorded folder, if this machine has it. */
     if (!build_input_of(build, INPUT_FILE))
-        return true;
+        return (*mirror->folder == '/' && chdir(mirror->folder) == 0) || enter(step->scratch, reply);
 
     mirror->root = string_format("%s/XXXXXX", step->scratch);
     if (!mkdtemp(mirror->root))

@@ -119,8 +119,8 @@ int main(int count, char **words)
     const json_t *described = count == 2 ? json_loads(words[1], 0, NULL) : NULL;
     if (!described)
         die("give one JSON object");
-    build.call.api = CHOICE(described, "api", [API_CUDA] = "cuda", [API_HIP] = "hip", [API_NVRTC] = "nvrtc",
-                            [API_NVJITLINK] = "nvjitlink", [API_HIPRTC] = "hiprtc");
+    build.call.api = CHOICE(described, "api", [API_OPENCL] = "opencl", [API_CUDA] = "cuda", [API_HIP] = "hip",
+                            [API_NVRTC] = "nvrtc", [API_NVJITLINK] = "nvjitlink", [API_HIPRTC] = "hiprtc");
     build.kind = CHOICE(
         described,
         "kind", [BUILD_COMPILE] = "compile", [BUILD_LINK] = "link", [BUILD_MODULE] = "module", [BUILD_CHILD] = "child");
