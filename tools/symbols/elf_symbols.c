@@ -1,30 +1,13 @@
 #include <gelf.h>
 
 #include "format/image/fields.h"
+#include "tools/symbols/libelf_start.h"
 #include "tools/symbols/listing.h"
 
 enum {
     CUDA_ENTRY_FLAG = 0x10,
     STT_CUDA_OBJECT = 13, /* a variable in a relocatable cubin */
 };
-
-/*
- * The static libelf of elfutils 0.192 (Debian 13) calls these but does not contain them. They look after a tree that
- * starts zeroed and that only elf_getdata_rawchunk() fills, so here there is nothing for them to do.
- */
-void eu_search_tree_init(void *tree);
-void eu_search_tree_fini(void *tree, void (*free_node)(void *));
-
-__attribute__((weak)) void eu_search_tree_init(void *tree)
-{
-    (void)tree;
-}
-
-__attribute__((weak)) void eu_search_tree_fini(void *tree, void (*free_node)(void *))
-{
-    (void)tree;
-    (void)free_node;
-}
 
 static const char *section_name(Elf *elf, size_t index)
 {
@@ -84,7 +67,7 @@ static bool list_table(struct listing *listing, enum image_kind kind, Elf *elf, 
 
 bool list_elf_symbols(struct listing *listing, enum image_kind kind, uint8_t *image, size_t size)
 {
-    elf_version(EV_CURRENT);
+    libelf_start();
     Elf *elf = elf_memory((char *)image, size);
     bool complete = false;
     for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));) {
