@@ -2,6 +2,7 @@
 
 #include <libelf.h>
 #include <search.h>
+#include <stddef.h>
 
 void libelf_start(void)
 {
