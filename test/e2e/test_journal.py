@@ -1,0 +1,150 @@
+"""The trace is valid at every instant: with threads, at the size cap, and however the process ends."""
+
+import os
+import random
+import signal
+import subprocess
+import time
+
+import pytest
+from harness import problems, report, run, shim_env, traced, traced_like_untraced
+from harness.journal import CALLER, audit, returned_calls
+
+KILLS = int(os.environ.get("CLTRACE_TEST_KILLS", "60"))
+
+
+def test_threads_lose_nothing(tmp_path):
+    result = traced_like_untraced([CALLER, "each=40000", "threads=8"], tmp_path)
+    assert audit(result.trace).writers == {writer: [0, 40000, 40000] for writer in range(2, 10)}
+    assert result.verdict()["complete"]
+
+
+def test_more_threads_than_slots_lose_nothing(tmp_path):
+    result = traced([CALLER, "each=300", "threads=64"], tmp_path, {"CLTRACE_MAX_SIZE": "1M"})
+    assert audit(result.trace).writers == {writer: [0, 300, 300] for writer in range(2, 66)}
+
+
+def test_short_threads_share_slots(tmp_path):
+    result = traced([CALLER, "each=2", "short-threads=10000", "kill"], tmp_path)
+    assert audit(result.trace).writers == {writer: [0, 2, 2] for writer in range(2, 10002)}
+    assert result.trace.stat().st_size < 1 << 20
+
+
+def killed_at_random(folder, delay, env):
+    folder.mkdir()
+    progress = folder / "progress"
+    trace = folder / "trace"
+    variables = {**os.environ, **shim_env(trace), "PROGRESS": progress, **env}
+    command = [CALLER, "calls=1", "wait", "each=1000000000", "threads=4"]
+    with subprocess.Popen(command, env=variables, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as program:
+        program.stdout.readline()
+        time.sleep(delay)
+        program.kill()
+    return trace, returned_calls(progress)
+
+
+@pytest.mark.parametrize("cap", ["64M", "1M"])
+def test_random_kills_lose_no_recorded_call(tmp_path, cap):
+    delays = random.Random(cap)
+    for attempt in range(KILLS // 2):
+        trace, returned = killed_at_random(tmp_path / str(attempt), delays.uniform(0, 0.04), {"CLTRACE_MAX_SIZE": cap})
+        found = audit(trace)
+        assert found.losses == 0
+        missing = 0
+        for writer, count in returned.items():
+            _, held, end = found.writers.get(writer, [0, 0, 0])
+            # The call in progress may be there too. Threads that share a journal can lose all theirs to the cap.
+            assert end in (count, count + 1) or (cap == "1M" and end < count)
+            missing += max(count - held, 0)
+        assert missing <= found.dropped
+        assert cap == "1M" or found.dropped == 0
+        trace.unlink()
+
+
+def test_cap_keeps_builds_failures_and_the_latest_calls(tmp_path):
+    steps = ["build=30000", "calls=5", "fail", "calls=900000", "build=100", "calls=100000"]
+    result = traced_like_untraced([CALLER, *steps], tmp_path, {"CLTRACE_MAX_SIZE": "1M"})
+    assert result.trace.stat().st_size <= 1 << 20
+    found = audit(result.trace)
+    _, held, end = found.writers[1]
+    assert end == 1000005
+    assert held + found.dropped == 1000005
+    assert found.dropped > 0
+    assert [call["name"] for call in result.calls("--failed")] == ["clSetKernelArg"]
+    verdict = result.verdict()
+    assert verdict["complete"]
+    assert (verdict["counts"]["builds"], verdict["counts"]["dropped_events"]) == (2, found.dropped)
+    assert report("extract", "-o", tmp_path / "out", result.trace).returncode == 0
+    assert {30000, 100} <= {file.stat().st_size for file in (tmp_path / "out").rglob("*")}
+
+
+def test_sources_past_the_cap_do_not_stop_the_recording(tmp_path):
+    result = traced([CALLER, *["build=200000"] * 20, "build=77", "calls=10"], tmp_path, {"CLTRACE_MAX_SIZE": "1M"})
+    assert result.trace.stat().st_size <= 1 << 20
+    assert audit(result.trace).writers == {1: [0, 10, 10]}
+    assert report("extract", "-o", tmp_path / "out", result.trace).returncode == 0
+    assert 77 in {file.stat().st_size for file in (tmp_path / "out").rglob("*")}
+
+
+@pytest.mark.parametrize(
+    ("death", "number"), [("kill", signal.SIGKILL), ("abort", signal.SIGABRT), ("fault", signal.SIGSEGV)]
+)
+def test_death_inside_a_call_leaves_that_call(tmp_path, death, number):
+    result = traced_like_untraced([CALLER, "calls=30000", f"inside={death}"], tmp_path)
+    assert result.returncode == -number
+    assert audit(result.trace).writers == {1: [0, 30000, 30000]}
+    assert [call["returned"] for call in result.calls("--call", "clFinish")] == [False]
+    assert not result.verdict()["complete"]
+    assert result.first_finding()["id"] == "crash-in-call"
+    assert run(["zstd", "--test", result.trace]).returncode == 0
+
+
+def test_kill_between_calls_is_no_finding(tmp_path):
+    verdict = traced([CALLER, "calls=3", "kill"], tmp_path).verdict()
+    assert (verdict["complete"], problems(verdict)) == (False, [])
+
+
+def test_live_trace_shows_the_open_call(tmp_path):
+    trace = tmp_path / "trace"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(
+        [CALLER, "calls=9000", "inside=wait"], env={**os.environ, **shim_env(trace)}, **pipes
+    ) as program:
+        program.stdout.readline()
+        result = report(trace)
+        assert audit(trace).writers == {1: [0, 9000, 9000]}
+    assert result.returncode == 0
+    assert "running" in result.stdout
+    assert "clFinish" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("ending", "words"),
+    [
+        (["exit=3"], "status 3"),
+        (["_exit=4"], "status 4"),
+        (["exec=/bin/true"], "another program"),
+        (["exec=/absent"], "status 0"),
+    ],
+)
+def test_each_way_out_closes_the_trace(tmp_path, ending, words):
+    result = traced_like_untraced([CALLER, "calls=3", *ending], tmp_path)
+    assert result.verdict()["complete"]
+    assert words in report(result.trace).stdout
+
+
+def test_failed_exec_leaves_the_trace_open(tmp_path):
+    result = traced([CALLER, "calls=3", "exec=/absent", "calls=2", "kill"], tmp_path)
+    assert not result.verdict()["complete"]
+    assert audit(result.trace).writers == {1: [0, 5, 5]}
+
+
+def test_forked_child_gets_a_trace_that_stands_alone(tmp_path):
+    result = traced_like_untraced([CALLER, "build=50", "calls=7", "fork", "calls=2"], tmp_path)
+    assert sorted(audit(trace).writers[1] for trace in result.traces) == [[0, 2, 2], [0, 9, 9]]
+    for trace in result.traces:
+        assert "libnumbered.so" in report("libs", trace).stdout
+
+
+def test_forked_child_that_makes_no_call_leaves_no_file(tmp_path):
+    assert len(traced([CALLER, "calls=1", "fork"], tmp_path).traces) == 1
