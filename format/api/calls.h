@@ -84,7 +84,8 @@ enum action {
     ACTION_BEGIN_CAPTURE,
     ACTION_END_CAPTURE,
     ACTION_INSTANTIATE_GRAPH,
-    ACTION_SET_GRAPH_KERNEL,
+    ACTION_UPDATE_GRAPH,
+    ACTION_ENABLE_GRAPH_NODE,
     ACTION_LAUNCH_GRAPH,
     ACTION_DESTROY_GRAPH,
     ACTION_COUNT,
@@ -103,6 +104,11 @@ static inline bool action_concerns_kernels(enum action action)
 static inline bool action_registers(enum action action)
 {
     return action >= ACTION_REGISTER_IMAGE && action <= ACTION_REGISTER_GLOBAL;
+}
+
+static inline bool action_concerns_graphs(enum action action)
+{
+    return action >= ACTION_BEGIN_CAPTURE && action <= ACTION_DESTROY_GRAPH;
 }
 
 enum policy {

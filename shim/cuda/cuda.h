@@ -29,3 +29,10 @@ void cuda_global_found(struct call *call);
 
 /* launch.c */
 void cuda_launch_begins(struct call *call);
+
+/* Asks the driver what is not yet known of a handle's name and layout. NULL if it is no kernel's. */
+struct kernel *cuda_find_kernel(const struct call *call, uintptr_t handle);
+void cuda_put_triple(struct record_writer *record, enum field field, unsigned x, unsigned y, unsigned z);
+
+/* graphs.c */
+void cuda_graph_changed(struct call *call);

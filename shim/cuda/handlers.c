@@ -29,6 +29,8 @@ static const struct call_handler handlers[] = {
     {ACTION_ALIAS_KERNEL, .after = kernel_aliased},
     {ACTION_GET_GLOBAL, .after = cuda_global_found},
     {ACTION_LAUNCH, .before = cuda_launch_begins},
+    {ACTION_INSTANTIATE_GRAPH, .after = cuda_graph_changed},
+    {ACTION_UPDATE_GRAPH, .after = cuda_graph_changed},
     {0},
 };
 

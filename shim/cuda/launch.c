@@ -53,7 +53,7 @@ static void ask_for_name(const struct call *call, uintptr_t handle)
         unnamed->questions = MOST_QUESTIONS;
 }
 
-static struct kernel *find_kernel(const struct call *call, uintptr_t handle)
+struct kernel *cuda_find_kernel(const struct call *call, uintptr_t handle)
 {
     struct kernel *kernel = kernels_find(handle);
     if (!kernel && peek_extent((const void *)handle, 1)) {
@@ -65,7 +65,7 @@ static struct kernel *find_kernel(const struct call *call, uintptr_t handle)
     return kernel;
 }
 
-static void put_triple(struct record_writer *record, enum field field, unsigned x, unsigned y, unsigned z)
+void cuda_put_triple(struct record_writer *record, enum field field, unsigned x, unsigned y, unsigned z)
 {
     record_put_number(record, field, x);
     record_put_number(record, field, y);
@@ -77,8 +77,8 @@ static void put_configuration(struct record_writer *record, uintptr_t address)
     CUlaunchConfig config;
     if (!peek(&config, address, sizeof config))
         return;
-    put_triple(record, FIELD_GRID, config.gridDimX, config.gridDimY, config.gridDimZ);
-    put_triple(record, FIELD_BLOCK, config.blockDimX, config.blockDimY, config.blockDimZ);
+    cuda_put_triple(record, FIELD_GRID, config.gridDimX, config.gridDimY, config.gridDimZ);
+    cuda_put_triple(record, FIELD_BLOCK, config.blockDimX, config.blockDimY, config.blockDimZ);
     record_put_number(record, FIELD_SHARED, config.sharedMemBytes);
     record_put_number(record, FIELD_STREAM, (uintptr_t)config.hStream);
     CUlaunchAttribute attribute;
@@ -88,14 +88,14 @@ static void put_configuration(struct record_writer *record, uintptr_t address)
         if (attribute.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE)
             record_put_number(record, FIELD_COOPERATIVE, attribute.value.cooperative != 0);
         if (attribute.id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
-            put_triple(record, FIELD_CLUSTER, attribute.value.clusterDim.x, attribute.value.clusterDim.y,
-                       attribute.value.clusterDim.z);
+            cuda_put_triple(record, FIELD_CLUSTER, attribute.value.clusterDim.x, attribute.value.clusterDim.y,
+                            attribute.value.clusterDim.z);
     }
 }
 
 void cuda_launch_begins(struct call *call)
 {
-    struct kernel *kernel = find_kernel(call, call_argument(call, FIELD_KERNEL));
+    struct kernel *kernel = cuda_find_kernel(call, call_argument(call, FIELD_KERNEL));
     kernels_note_launch(call, kernel);
     uintptr_t configuration = call_argument(call, FIELD_CONFIGURATION);
     if (configuration)

@@ -150,8 +150,7 @@ class Driver:
         assert (plain.stdout, plain.returncode) == (prints, status), plain.stderr
         result: Traced = traced([*prefix, *command], self.scratch, env, cwd=self.scratch)
         assert (result.stdout, result.returncode, result.stderr) == (prints, status, plain.stderr)
-        if self.is_real and (folder := os.environ.get("CLTRACE_TEST_KEEP")):
-            self._keep(result, Path(folder))
+        self.keep(result)
         return result
 
     def replay(self, result: Traced) -> Any:
@@ -167,8 +166,11 @@ class Driver:
         shutil.copytree(FAKE_FOLDER, scratch / "fake", symlinks=True, ignore=shutil.ignore_patterns(pattern))
         return prefix, {**self.env, **searching_first(scratch / "fake")}
 
-    def _keep(self, result: Traced, folder: Path) -> None:
-        """Saves a trace and its verdict here, to check on a machine with no GPU."""
+    def keep(self, result: Traced) -> None:
+        """Saves a real GPU's trace and its verdict in $CLTRACE_TEST_KEEP, to check on a machine with no GPU."""
+        if not self.is_real or "CLTRACE_TEST_KEEP" not in os.environ:
+            return
+        folder = Path(os.environ["CLTRACE_TEST_KEEP"])
         words = [word for word in re.findall(r"[a-zA-Z0-9]+", self.test_name) if word not in ("test", "real")]
         name = "-".join(words)
         folder.mkdir(parents=True, exist_ok=True)

@@ -23,7 +23,7 @@ static bool matches_any(const struct log *log, const char *option, const char *n
 }
 
 /* A C++ kernel answers to its mangled name, to its signature, and to the signature without its parameters. */
-static bool matches_kernel(const struct log *log, const char *name)
+static bool matches_kernel(void *log, const char *name)
 {
     if (matches_any(log, "kernel", name))
         return true;
@@ -32,10 +32,10 @@ static bool matches_kernel(const struct log *log, const char *name)
            (parameters && matches_any(log, "kernel", phrase("%.*s", (int)(parameters - readable), readable)));
 }
 
-static bool is_wanted(const struct log *log, const char *name, const char *kernel, bool failed)
+static bool is_wanted(const struct log *log, const char *name, bool matches_its_kernel, bool failed)
 {
     return (!log->failed_only || failed) && (!log->by_call || matches_any(log, "call", name)) &&
-           (!log->by_kernel || (kernel && matches_kernel(log, kernel)));
+           (!log->by_kernel || matches_its_kernel);
 }
 
 static const char *site_of(const struct call *call)
@@ -115,7 +115,8 @@ static void print_call(const struct call *call, const struct call_values *values
 static void on_call(void *context, const struct process *process, const struct call *call)
 {
     struct log *log = context;
-    if (!is_wanted(log, call->name, call->kernel_name, call->failed || !call->returned))
+    bool matches_its_kernel = log->by_kernel && call_each_kernel(process, call, matches_kernel, log);
+    if (!is_wanted(log, call->name, matches_its_kernel, call->failed || !call->returned))
         return;
     struct call_values values = {0};
     call_values_read(process, call, &values);
@@ -137,7 +138,7 @@ static void print_aside(uint32_t thread, const char *words)
 static void on_load(void *context, const struct process *process, const struct library_load *load)
 {
     (void)process;
-    if (!load->name || !is_wanted(context, "dlopen", NULL, load->error))
+    if (!load->name || !is_wanted(context, "dlopen", false, load->error))
         return;
     const char *outcome = load->result ? load->result->path : load->error ? phrase("NULL (%s)", load->error) : "?";
     print_aside(load->thread, phrase("dlopen(\"%s\") = %s%s%s", load->name, outcome,
@@ -148,7 +149,7 @@ static void on_load(void *context, const struct process *process, const struct l
 static void on_message(void *context, const struct process *process, const struct driver_message *message)
 {
     (void)process;
-    if (is_wanted(context, "", NULL, message->is_error))
+    if (is_wanted(context, "", false, message->is_error))
         print_aside(message->thread, phrase("the driver says: %s", message->text));
 }
 

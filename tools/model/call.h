@@ -59,6 +59,11 @@ struct call_values {
 void call_values_read(const struct process *process, const struct call *call, struct call_values *values);
 void call_values_free(struct call_values *values);
 
+/* Visits the kernel that a call is about, or each of a graph launch's, until `visit` says true. Returns whether it did.
+ */
+bool call_each_kernel(const struct process *process, const struct call *call,
+                      bool (*visit)(void *context, const char *name), void *context);
+
 /* "cuMemAlloc_v2(size=64)". The caller frees. */
 char *call_describe(const struct process *process, const struct call *call);
 

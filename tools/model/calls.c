@@ -116,6 +116,8 @@ static struct subject apply(struct process *process, struct thread *thread, stru
         launch_call_ends(process, thread, frame, &subject);
     else if (action_concerns_programs(action))
         program_call_ends(process, frame, &subject);
+    else if (action_concerns_graphs(action))
+        graph_call_ends(process, thread, frame);
     else if (action_registers(action))
         registration_call_ends(process, frame, &subject);
     else if (action_concerns_kernels(action))

@@ -173,27 +173,38 @@ static void find_host_pointers(struct process *process, const struct call *call,
     }
 }
 
-void launch_call_ends(struct process *process, struct thread *thread, struct frame *frame, struct subject *subject)
+void launch_runs(struct process *process, const struct call *call, const struct kernel_handle *handle,
+                 struct queue *queue)
 {
-    struct call *call = &frame->call;
-    struct kernel_handle *handle = kernel_handle_of(process, call->api, record_number(call->inputs, FIELD_KERNEL));
     struct kernel_state *state = handle->state;
     struct argument_source source = source_of(handle, call);
     process->launches++;
-    subject->build = state->build;
-    subject->symbol = call->kernel_name = state->kernel.name;
-    if (!call->returned || call->failed) {
-        if (!call->returned || failure_is_new(process, call, subject))
-            subject->launch = launch_copy(process, call, &source);
-        return;
-    }
-
     if (state->kernel.launches++ == 0)
         state->kernel.first = launch_copy(process, call, &source);
     if (state->build)
         state->build->launches++;
     if (!process->state->has_faulted)
-        find_host_pointers(process, call, &source, queue_of(process, thread, frame));
+        find_host_pointers(process, call, &source, queue);
+}
+
+void launch_call_ends(struct process *process, struct thread *thread, struct frame *frame, struct subject *subject)
+{
+    struct call *call = &frame->call;
+    struct kernel_handle *handle = kernel_handle_of(process, call->api, record_number(call->inputs, FIELD_KERNEL));
+    subject->build = handle->state->build;
+    subject->symbol = call->kernel_name = handle->state->kernel.name;
+    if (!call->returned || call->failed) {
+        struct argument_source source = source_of(handle, call);
+        process->launches++;
+        if (!call->returned || failure_is_new(process, call, subject))
+            subject->launch = launch_copy(process, call, &source);
+        return;
+    }
+    struct queue *queue = queue_of(process, thread, frame);
+    if (queue_capture(queue))
+        graph_capture_launch(queue_capture(queue), handle->state, call->inputs);
+    else
+        launch_runs(process, call, handle, queue);
 }
 
 void launches_finish(struct process *process)

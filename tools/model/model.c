@@ -54,6 +54,9 @@ static void read_event(struct process *process, const struct event *event)
     case RECORD_KERNEL:
         kernel_read(process, event);
         break;
+    case RECORD_GRAPH:
+        graph_read(process, event);
+        break;
     case RECORD_FILE:
         file_read(process, event);
         break;

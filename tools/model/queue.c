@@ -14,12 +14,14 @@ struct context {
 struct queue {
     struct context *context;
     bool is_legacy_default, is_blocking;
+    struct graph *capture;
     uint64_t completed; /* work that was queued before this position is done */
 };
 
 struct marker {
     struct queue *queue;
     uint64_t position;
+    struct graph *capture; /* in which it was recorded, or NULL */
 };
 
 static struct context *context_of(struct process *process, uint64_t handle)
@@ -61,6 +63,16 @@ struct queue *queue_of(struct process *process, const struct thread *thread, con
     return queue;
 }
 
+struct graph *queue_capture(const struct queue *queue)
+{
+    return graph_is_capturing(queue->capture) ? queue->capture : NULL;
+}
+
+void queue_join_capture(struct queue *queue, struct graph *capture)
+{
+    queue->capture = capture;
+}
+
 bool queue_has_completed(const struct queue *queue, uint64_t position)
 {
     return position <= queue->completed || position <= queue->context->completed ||
@@ -85,7 +97,7 @@ static void mark(struct process *process, uint64_t event, struct queue *queue, u
     struct marker *marker = map_get(&process->state->events, event);
     if (!marker)
         map_put(&process->state->events, event, marker = allocate_zeroed(sizeof *marker));
-    *marker = (struct marker){queue, position};
+    *marker = (struct marker){queue, position, queue_capture(queue)};
 }
 
 static void wait_for_events(const struct process *process, const struct call *call)
@@ -151,6 +163,12 @@ void queue_call_ends(struct process *process, struct thread *thread, const struc
     case ACTION_WAIT_STREAM:
         complete(queue_of(process, thread, frame), call->began);
         return;
+    case ACTION_STREAM_WAIT_EVENT: {
+        const struct marker *marker = map_get(&process->state->events, record_number(call->inputs, FIELD_WAIT_FOR));
+        if (marker && graph_is_capturing(marker->capture))
+            queue_join_capture(queue_of(process, thread, frame), marker->capture);
+        return;
+    }
     case ACTION_WAIT_EVENT:
         wait_for_events(process, call);
         return;

@@ -55,7 +55,7 @@ struct process_state {
     struct map programs, builds_by_id, builds_by_output, children, registrations;
     struct map kernel_handles, kernels_by_name, host_pointers;
     struct map failures, successes;
-    struct map contexts, queues, events;
+    struct map contexts, queues, events, graphs;
     struct map labels;
     struct map objects;           /* OpenCL's buffers, images and samplers */
     void *allocations, *mappings; /* trees of address ranges */
@@ -130,8 +130,20 @@ void kernel_read(struct process *process, const struct event *event);
 void kernel_call_ends(struct process *process, struct frame *frame, struct subject *subject);
 
 /* launch.c */
+struct kernel_handle;
+struct queue;
 void launch_call_ends(struct process *process, struct thread *thread, struct frame *frame, struct subject *subject);
+void launch_runs(struct process *process, const struct call *call, const struct kernel_handle *handle,
+                 struct queue *queue);
 void launches_finish(struct process *process);
+
+/* graph.c */
+struct graph;
+struct kernel_state;
+void graph_read(struct process *process, const struct event *event);
+void graph_call_ends(struct process *process, struct thread *thread, const struct frame *frame);
+bool graph_is_capturing(const struct graph *graph);
+void graph_capture_launch(struct graph *graph, struct kernel_state *state, struct bytes fields);
 
 /* memory.c */
 void memory_read_address_map(struct process *process, struct bytes fields);
@@ -142,5 +154,7 @@ const struct allocation *memory_at(const struct process *process, uint64_t addre
 /* queue.c */
 const struct device *current_device(struct process *process, const struct call *call);
 struct queue *queue_of(struct process *process, const struct thread *thread, const struct frame *frame);
+struct graph *queue_capture(const struct queue *queue); /* NULL unless its work is being captured */
+void queue_join_capture(struct queue *queue, struct graph *capture);
 bool queue_has_completed(const struct queue *queue, uint64_t position);
 void queue_call_ends(struct process *process, struct thread *thread, const struct frame *frame);

@@ -3,6 +3,7 @@
 
 #include "tools/model/state.h"
 #include "tools/support/text.h"
+#include "tools/symbols/symbols.h"
 
 enum {
     LONGEST_TEXT = 200,
@@ -103,6 +104,15 @@ static void read_fields(const struct process *process, const struct call *call, 
     }
 }
 
+static bool add_kernel_name(void *text, const char *name)
+{
+    char *readable = demangle(name);
+    text_separate(text, ", ");
+    text_add(text, "%s", readable);
+    free(readable);
+    return false;
+}
+
 void call_values_read(const struct process *process, const struct call *call, struct call_values *values)
 {
     *values = (struct call_values){0};
@@ -111,6 +121,13 @@ void call_values_read(const struct process *process, const struct call *call, st
     if (image) {
         char *text = string_format("<%s, %" PRIu64 " bytes>", image_kind_name(image->kind), image->size);
         *array_push(&values->values) = (struct call_value){field_name(FIELD_IMAGE), text, false};
+    }
+    if (call->action == ACTION_LAUNCH_GRAPH && !call->kernel_name) {
+        struct text names = {0};
+        call_each_kernel(process, call, add_kernel_name, &names);
+        *array_push(&values->values) =
+            (struct call_value){"kernels", string_format("[%s]", text_string(&names)), false};
+        text_free(&names);
     }
     read_fields(process, call, true, values);
 }
