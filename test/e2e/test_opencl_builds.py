@@ -61,6 +61,13 @@ def test_encodings(pocl, source, number):
     assert (pocl.scratch / "out/build-1/source.cl").read_bytes() == source
 
 
+def test_crash_on_the_missing_kernel_is_a_consequence(pocl):
+    result = pocl.steps("source", pocl.file("bad.cl", BAD_SOURCE), "launch", "fill", "null-launch")
+    words = only_error(result.verdict(), "build-error")
+    # Some ICD loaders reject the NULL kernel, and others follow it.
+    assert ("was killed inside clEnqueueNDRangeKernel" in words) == (result.returncode < 0)
+
+
 def test_line_directives(pocl):
     source = f'#line 1 "prelude.h"\n\n\nint one;\n#line 40 "fit.py"\n{BAD_SOURCE}'.replace("int one;", "// one")
     words = only_error(pocl.steps("source", pocl.file("bad.cl", source)).verdict(), "build-error")

@@ -84,6 +84,10 @@ def test_crash_in_a_call(pocl):
     assert [(call["name"], call["returned"]) for call in result.calls()[-1:]] == [("clEnqueueReadBuffer", False)]
 
 
+def test_crash_on_a_null_source(pocl):
+    assert "clCreateProgramWithSource" in only_error(pocl.steps("null-source", "exit", 1).verdict(), "crash-in-call")
+
+
 def test_crash_in_a_kernel(pocl):
     source = pocl.file("wild.cl", "__kernel void wild(__global int *out) { *(volatile __global int *)8 = 1; }")
     result = pocl.steps("source", source, "launch", "wild", POCL_DEVICES="basic")

@@ -181,6 +181,20 @@ static void weak_evidence_blames_no_pointer(void **state)
     assert_verdict_starts("error[unexplained-failure]");
 }
 
+static void a_copy_to_a_missing_global_is_its_consequence(void **state)
+{
+    (void)state;
+    struct process *process = story_begin(API_CUDA, "sm_90", 90);
+    process->end_value = 0;
+    story_call("cuModuleGetGlobal", ACTION_GET_GLOBAL, 500, NULL);
+    process->failures.items[0]->symbol = "celsius";
+    story_call("cuMemAlloc", ACTION_ALLOCATE_DEVICE, 0, NULL);
+    assert_verdict_starts("note[device-global-missing]");
+    story_call("cuMemcpyHtoD", ACTION_COPY_TO_DEVICE, 1, NULL);
+    assert_verdict_starts("error[device-global-missing]");
+    assert_verdict_has("after that, cuMemcpyHtoD failed");
+}
+
 static void routine_failures_explain_no_exit(void **state)
 {
     (void)state;
@@ -204,6 +218,7 @@ int main(void)
         cmocka_unit_test(newer_toolchains),
         cmocka_unit_test(a_host_pointer_needs_a_fault),
         cmocka_unit_test(weak_evidence_blames_no_pointer),
+        cmocka_unit_test(a_copy_to_a_missing_global_is_its_consequence),
         cmocka_unit_test(routine_failures_explain_no_exit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -43,13 +43,13 @@ static bool read_binary(const struct inquiry *inquiry, const struct incident *in
 {
     const struct build_input *input = may_blame_binary(incident) ? suspect_input(incident->build) : NULL;
     const struct blob *blob = input ? build_input_blob(input) : NULL;
-    /* A NULL pointer is the program's mistake, not a file's. An empty file, though, often arrives as one. */
-    if (!input || (!blob && (input->kind == INPUT_IMAGE || !incident->call->returned)))
+    /* A NULL pointer is the program's mistake, not a file's. */
+    if (!blob)
         return false;
 
     *binary = (struct binary){.bytes = blob_bytes(blob)};
     binary->device = input->device ? input->device : device_of(inquiry->process, incident->build);
-    if (!blob || blob_is_whole(blob)) {
+    if (blob_is_whole(blob)) {
         binary->state = binary_state_of(binary->bytes);
         binary->origin = binary_origin_of(inquiry->model, inquiry->process, incident->build, binary->bytes);
     }

@@ -76,7 +76,7 @@ static void suggest(struct finding *finding, const struct process *process, cons
         finding_fix(finding,
                     "a compiler should neither crash nor hang: try another driver version or other options, and "
                     "report it to the vendor with the input that `cltrace-report extract` saves");
-    } else if (process->launches && (is_waiting(incident->call) || incident->launch)) {
+    } else if (process->launches && (is_waiting(incident->call) || launches_real_kernel(incident->launch))) {
         if (kernel)
             finding_evidence(finding, "the only kernel that was launched is %s", phrase_symbol(kernel->name));
         finding_fix(finding, "a kernel that was running may have crashed or never ended: check the bounds and loops of "

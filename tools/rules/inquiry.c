@@ -46,6 +46,11 @@ static void add_failures(struct inquiry *inquiry)
     map_free(&covered);
 }
 
+bool launches_real_kernel(const struct launch *launch)
+{
+    return launch && launch->kernel && launch->kernel->build && launch->kernel->build->outcome != BUILD_FAILED;
+}
+
 static void add_open_calls(struct inquiry *inquiry)
 {
     array_each (open, &inquiry->process->open_calls) {
@@ -59,7 +64,7 @@ static void add_open_calls(struct inquiry *inquiry)
             .count = 1,
             .last_position = UINT64_MAX,
         };
-        if (open->launch && open->launch->kernel && open->call.began > inquiry->last_launch)
+        if (launches_real_kernel(open->launch) && open->call.began > inquiry->last_launch)
             inquiry->last_launch = open->call.began;
     }
 }

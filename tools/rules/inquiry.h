@@ -39,6 +39,9 @@ void inquiry_end(struct inquiry *inquiry);
 /* Adds a finding about an incident, as severe as what the program did next makes it. */
 struct finding *inquiry_finding(const struct inquiry *inquiry, const struct incident *incident, enum cause cause);
 
+/* False for NULL, and for a launch with a handle that no good build gave out. */
+bool launches_real_kernel(const struct launch *launch);
+
 bool happened_during(const struct call *call, uint64_t position);
 
 /* Whether the call returned one of `statuses`, which end with 0. */

@@ -93,8 +93,9 @@ static bool was_replaced(const struct inquiry *inquiry, const struct incident *i
         return false;
     if (incident->later_succeeded || allocated_after(inquiry->process, call->action, incident->last_position))
         return true;
-    bool may_be_optional =
-        call->action == ACTION_GET_GLOBAL || call->action == ACTION_GET_KERNEL || weight_of(call->action) < WEIGHT_WORK;
+    if (call->action == ACTION_GET_KERNEL)
+        return inquiry->process->last_success[ACTION_GET_KERNEL] > incident->last_position;
+    bool may_be_optional = call->action == ACTION_GET_GLOBAL || weight_of(call->action) < WEIGHT_WORK;
     return may_be_optional && succeeded_after(inquiry->process, WEIGHT_WORK, incident->last_position);
 }
 

@@ -1,6 +1,8 @@
 /* Offers each incident to the rules, folds consequences and repeats into their cause, and weighs what is left. */
 #include "tools/rules/rules.h"
 
+#include <cuda.h>
+
 #include "base/map.h"
 #include "tools/rules/recovery.h"
 #include "tools/support/text.h"
@@ -14,8 +16,8 @@ static rule *const rules[] = {
 /* The incidents that have a finding of their own, by what a later incident may share with them. */
 struct roots {
     struct map by_build, by_parent, by_title;
-    struct incident *fault;
-    struct incident *fatal; /* the latest that is an error, and that nothing replaced */
+    struct incident *fault, *global; /* the latest of each */
+    struct incident *fatal;          /* the latest that is an error, and that nothing replaced */
 };
 
 static bool is_fault(const struct incident *incident)
@@ -31,12 +33,26 @@ static struct incident *find_root(const struct inquiry *inquiry, const struct ro
     if (roots->fault && is_fault(incident) && aftermath_of(inquiry, roots->fault) == AFTERMATH_STOPPED)
         return roots->fault;
     struct incident *root = map_get(&roots->by_parent, incident->call->number);
-    if (root || !incident->build || !incident->call->returned)
+    if (root || !incident->build)
         return root;
     root = map_get(&roots->by_build, incident->build->number);
     array_each (part, &incident->build->parts)
         root = root ? root : map_get(&roots->by_build, (*part)->number);
     return root;
+}
+
+/* With no cause of its own, a failure after the fatal one is taken for the program stumbling on. */
+static struct incident *find_likely_root(const struct inquiry *inquiry, const struct roots *roots,
+                                         const struct incident *incident)
+{
+    const struct call *call = incident->call;
+    if (!call->returned)
+        return incident->launch && !launches_real_kernel(incident->launch) ? roots->fatal : NULL;
+    bool is_bad_copy = call->api != API_OPENCL && STATUS_IS(call, CUDA_ERROR_INVALID_VALUE) &&
+                       (call->action == ACTION_COPY_TO_DEVICE || call->action == ACTION_COPY_TO_HOST);
+    if (!roots->fatal && roots->global && is_bad_copy && aftermath_of(inquiry, roots->global) != AFTERMATH_LAUNCHED)
+        return roots->global;
+    return roots->fatal;
 }
 
 static void fold(const struct inquiry *inquiry, struct incident *root, struct incident *incident)
@@ -77,6 +93,8 @@ static void remember(const struct inquiry *inquiry, struct roots *roots, struct 
         map_put(&roots->by_parent, incident->call->parent, root);
     if (is_fault(incident))
         roots->fault = root;
+    if (root->finding->cause == CAUSE_DEVICE_GLOBAL_MISSING)
+        roots->global = root;
     if (root->finding->severity == SEVERITY_ERROR && aftermath_of(inquiry, root) == AFTERMATH_STOPPED)
         roots->fatal = root;
 }
@@ -87,9 +105,8 @@ static void examine(const struct inquiry *inquiry, struct roots *roots, struct i
     for (size_t index = 0; index < COUNT_OF(rules) && !root && !incident->finding; index++)
         incident->finding = rules[index](inquiry, incident);
 
-    /* With no cause of its own, a failure after the fatal one is taken for the program stumbling on. */
-    if (!root && !incident->finding && incident->call->returned)
-        root = roots->fatal;
+    if (!root && !incident->finding)
+        root = find_likely_root(inquiry, roots, incident);
     if (root) {
         fold(inquiry, root, incident);
         return;
@@ -101,7 +118,8 @@ static void examine(const struct inquiry *inquiry, struct roots *roots, struct i
 }
 
 struct consequences {
-    const struct call *first;
+    struct finding *finding;
+    const struct call *first, *crash;
     uint64_t count;
 };
 
@@ -114,17 +132,24 @@ static void mention_consequences(const struct inquiry *inquiry)
         struct consequences *consequences = map_get(&by_finding, (uintptr_t)incident->finding);
         if (!consequences) {
             consequences = allocate_zeroed(sizeof *consequences);
-            consequences->first = incident->call;
+            *consequences = (struct consequences){incident->finding, .first = incident->call};
             map_put(&by_finding, (uintptr_t)incident->finding, consequences);
         }
-        consequences->count += incident->count;
+        if (incident->call->returned)
+            consequences->count += incident->count;
+        else
+            consequences->crash = incident->call;
     }
     map_each (entry, &by_finding) {
         struct consequences *consequences = entry->value;
-        uint64_t others = consequences->count - 1;
-        finding_evidence((struct finding *)(uintptr_t)entry->key, "after that, %s%s",
-                         phrase_outcome(consequences->first),
-                         others ? phrase(", and %s failed", phrase_count(others, "more call")) : "");
+        struct finding *finding = consequences->finding;
+        uint64_t count = consequences->count;
+        if (count)
+            finding_evidence(finding, "after that, %s%s", phrase_outcome(consequences->first),
+                             count > 1 ? phrase(", and %s failed", phrase_count(count - 1, "more call")) : "");
+        if (consequences->crash)
+            finding_evidence(finding, "then the process %s inside %s", phrase_ending(inquiry->process),
+                             consequences->crash->name);
         free(consequences);
     }
     map_free(&by_finding);

@@ -60,7 +60,7 @@ static bool weigh(const struct inquiry *inquiry, const struct incident *incident
     case WEIGHT_WORK:
         return aftermath == AFTERMATH_STOPPED || (*severity == SEVERITY_ERROR && !incident->later_succeeded);
     case WEIGHT_SETUP:
-        if (process_failed(process) || process_died(process))
+        if (process_failed(process) || (process_died(process) && !process->last_success[ACTION_CREATE_CONTEXT]))
             return aftermath == AFTERMATH_STOPPED && !succeeded_after(process, WEIGHT_SETUP, incident->last_position);
         /* The program may have meant to do without a GPU; but if it never got one, its user may not know. */
         *severity = SEVERITY_NOTE;
@@ -85,10 +85,16 @@ static void describe_loads(struct finding *finding, const struct process *proces
         finding_evidence(finding, "ruled out: no library failed to load during the call");
 }
 
-static void describe_build(struct finding *finding, const struct process *process, const struct build *build)
+static void describe_build(struct finding *finding, const struct process *process, const struct incident *incident)
 {
+    const struct build *build = incident->build;
     const struct image *image = image_of(build);
     const struct device *device = device_of(process, build);
+    evidence_call(finding, incident);
+    if (build->kind == BUILD_CHILD)
+        finding_evidence(finding, "command: %s", phrase_options(build));
+    else
+        finding_evidence(finding, "%s", phrase_of(call_describe(process, incident->call)));
     evidence_log(finding, build);
     if (!image || !device || !device->target)
         return;
@@ -129,15 +135,12 @@ struct finding *report_unexplained(const struct inquiry *inquiry, const struct i
     finding->severity = severity;
     finding_title(finding, "%s, and the trace does not show why",
                   call->failed ? phrase_outcome(call) : phrase("the build of %s failed", call->name));
-    evidence_call(finding, incident);
-    if (call->api == API_NONE && incident->build)
-        finding_evidence(finding, "command: %s", phrase_options(incident->build));
-    else
-        finding_evidence(finding, "%s", phrase_of(call_describe(process, call)));
-    if (call->kernel_name && !incident->symbol)
-        finding_evidence(finding, "the kernel: %s", phrase_symbol(call->kernel_name));
     if (incident->fails_build)
-        describe_build(finding, process, incident->build);
+        describe_build(finding, process, incident);
+    else
+        finding_evidence(finding, "%.300s (%s)", phrase_of(call_describe(process, call)), phrase_place(NULL, call));
+    if (call->kernel_name)
+        finding_evidence(finding, "the kernel: %s", phrase_symbol(call->kernel_name));
     evidence_driver_words(finding, process, call);
     evidence_file_failures(finding, process, call);
 

@@ -6,4 +6,4 @@ import pyopencl.array
 
 queue = cl.CommandQueue(cl.create_some_context(interactive=False))
 values = pyopencl.array.to_device(queue, np.arange(1000, dtype=np.int32))
-print(pyopencl.array.sum(2 * values + 1).get())
+print((2 * values + 1 + values * pyopencl.array.zeros_like(values)).get().sum())

@@ -26,7 +26,10 @@ static void step_exit(struct state *state, char **operands)
 static void step_signal(struct state *state, char **operands)
 {
     (void)state;
-    raise((int)strtol(operands[0], NULL, 10));
+    int number = (int)strtol(operands[0], NULL, 10);
+    /* PoCL's compiler leaves handlers that would swallow the first signal. */
+    signal(number, SIG_DFL);
+    raise(number);
 }
 
 static const struct {
@@ -45,9 +48,11 @@ static const struct {
     {"save", 1, step_save},
     {"launch", 1, step_launch},
     {"oversized-launch", 1, step_oversized_launch},
+    {"null-launch", 0, step_null_launch},
     {"hold", 0, step_hold},
     {"probes", 0, step_probes},
     {"nulls", 0, step_nulls},
+    {"null-source", 0, step_null_source},
     {"bad-copy", 0, step_bad_copy},
     {"wild-copy", 0, step_wild_copy},
     {"hang", 0, step_hang},

@@ -19,7 +19,8 @@ struct state {
 
 typedef void step(struct state *state, char **operands);
 step step_options, step_source, step_callback, step_binary, step_il, step_header, step_compile, step_link, step_save;
-step step_launch, step_oversized_launch, step_hold, step_probes, step_nulls, step_bad_copy, step_wild_copy, step_hang;
+step step_launch, step_null_launch, step_oversized_launch, step_hold, step_probes, step_nulls, step_null_source,
+    step_bad_copy, step_wild_copy, step_hang;
 
 bool succeeded(const char *call, cl_int status);
 #define CALL(function, ...) succeeded(#function, function(__VA_ARGS__))

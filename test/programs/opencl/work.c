@@ -23,7 +23,7 @@ static void launch(struct state *state, const char *name, const size_t *local_si
     cl_mem buffer = make_buffer(state, sizeof values);
     CALL(clSetKernelArg, kernel, 0, sizeof(cl_mem), &buffer);
     bool launched =
-        CALL(clEnqueueNDRangeKernel, state->queue, kernel, 1, NULL, &global_size, local_size, 0, NULL, NULL);
+        kernel && CALL(clEnqueueNDRangeKernel, state->queue, kernel, 1, NULL, &global_size, local_size, 0, NULL, NULL);
     CALL(clFinish, state->queue);
     if (CALL(clEnqueueReadBuffer, state->queue, buffer, CL_TRUE, 0, sizeof values, values, 0, NULL, NULL) && launched)
         printf("last value %d\n", values[ITEMS - 1]);
@@ -39,6 +39,13 @@ void step_launch(struct state *state, char **operands)
 void step_oversized_launch(struct state *state, char **operands)
 {
     launch(state, operands[0], &(size_t){1 << 20});
+}
+
+/* What a program does that never checked its kernel. Some drivers crash on it. */
+void step_null_launch(struct state *state, char **operands)
+{
+    (void)operands;
+    CALL(clEnqueueNDRangeKernel, state->queue, NULL, 1, NULL, &(size_t){ITEMS}, NULL, 0, NULL, NULL);
 }
 
 /* Leaves a buffer that lives in host memory unreleased. */
@@ -72,8 +79,6 @@ void step_nulls(struct state *state, char **operands)
     (void)operands;
     const size_t size = 16;
     cl_int status;
-    clCreateProgramWithSource(state->context, 1, NULL, NULL, &status);
-    succeeded("clCreateProgramWithSource", status);
     clCreateProgramWithSource(state->context, 1, (const char *[]){NULL}, NULL, NULL);
     clCreateProgramWithBinary(state->context, 1, &state->device, NULL, NULL, NULL, &status);
     succeeded("clCreateProgramWithBinary", status);
@@ -84,8 +89,15 @@ void step_nulls(struct state *state, char **operands)
     clLinkProgram(state->context, 0, NULL, NULL, 1, NULL, NULL, NULL, NULL);
     clCreateKernel(state->program, NULL, NULL);
     CALL(clSetKernelArg, NULL, 0, size, NULL);
-    CALL(clEnqueueNDRangeKernel, state->queue, NULL, 3, NULL, NULL, NULL, 1, NULL, NULL);
+    CALL(clEnqueueNDRangeKernel, NULL, NULL, 3, NULL, NULL, NULL, 1, NULL, NULL);
     CALL(clWaitForEvents, 0, NULL);
+}
+
+/* PoCL follows this pointer unchecked. */
+void step_null_source(struct state *state, char **operands)
+{
+    (void)operands;
+    clCreateProgramWithSource(state->context, 1, NULL, NULL, NULL);
 }
 
 static void read_back(struct state *state, size_t size, void *to)
