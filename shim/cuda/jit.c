@@ -17,6 +17,8 @@ struct jit_log {
     uintptr_t *program_values; /* NULL if the driver was given the program's own arrays */
     uintptr_t text, size;
     uint64_t stale_hash; /* of what the program's own buffer held before the call */
+    size_t told_size;
+    uint64_t told_hash; /* of the text when it was last recorded */
     CUjit_option options[MOST_OPTIONS + ADDED_OPTIONS];
     uintptr_t values[MOST_OPTIONS + ADDED_OPTIONS], values_before[MOST_OPTIONS];
     char buffer[];
@@ -88,9 +90,16 @@ void jit_log_return_values(struct jit_log *log)
 }
 
 /* A buffer that the driver left alone may hold anything, the program's secrets included. */
-void jit_log_record(struct record_writer *record, const struct jit_log *log)
+bool jit_log_record(struct record_writer *record, struct jit_log *log)
 {
     struct bytes text = log ? peek_string(log->text, log->size) : (struct bytes){0};
-    if (text.size && hash_bytes(text.data, text.size) != log->stale_hash)
-        record_put_stored(record, FIELD_LOG, text);
+    uint64_t hash = hash_bytes(text.data, text.size);
+    if (!text.size || hash == log->stale_hash)
+        return false;
+    bool has_grown = log->told_size < text.size && hash_bytes(text.data, log->told_size) == log->told_hash;
+    size_t start = has_grown ? log->told_size : 0;
+    record_put_stored(record, FIELD_LOG, (struct bytes){text.data + start, text.size - start});
+    log->told_size = text.size;
+    log->told_hash = hash;
+    return true;
 }

@@ -10,12 +10,14 @@ struct jit_arguments {
     uintptr_t *count, *options, *values;
 };
 
-/* Records the options in `record`. With `may_add`, passes a log buffer if the program has none. NULL if no log comes.
- */
+/* Records the options. With `may_add`, passes a log buffer if the program has none. NULL if no log comes. */
 struct jit_log *jit_log_prepare(struct record_writer *record, struct jit_arguments arguments, bool may_add);
 
 /* Hands the driver's answers back to the program's own array. Call it after each call that may have written them. */
 void jit_log_return_values(struct jit_log *log);
 
-/* Adds FIELD_LOG unless the log is empty. The caller frees `log`, once the driver can no longer write to it. */
-void jit_log_record(struct record_writer *record, const struct jit_log *log);
+/*
+ * Adds FIELD_LOG, and returns true, unless the log is empty. Of a log that has grown since, only the new part is added.
+ * The caller frees `log`, once the driver can no longer write to it.
+ */
+bool jit_log_record(struct record_writer *record, struct jit_log *log);

@@ -61,7 +61,7 @@ enum build_kind {
     BUILD_PROGRAM, /* clBuildProgram */
     BUILD_COMPILE, /* clCompileProgram, NVRTC, hiprtc */
     BUILD_LINK,    /* clLinkProgram, cuLink*, nvJitLink */
-    BUILD_CREATE,  /* making a program, or adding a linker's input: a build only if it failed or never returned */
+    BUILD_CREATE,  /* making a program, or adding an input (which comes first): a build only if that did not succeed */
     BUILD_MODULE,  /* cuModuleLoad*, hipModuleLoad* */
     BUILD_LIBRARY, /* cuLibraryLoad* and HIP's fat binaries: loaded lazily, so a later look-up may be what fails */
     BUILD_CHILD,   /* a compiler run as a child process */
@@ -89,6 +89,7 @@ struct build {
     ARRAY(const struct build *) parts; /* the compiles that were linked, or that made this module's bytes */
     ARRAY(char *) options;             /* one string in OpenCL; a child's command line */
     ARRAY(struct jit_option) jit_options;
+    ARRAY(char *) name_expressions; /* what NVRTC or hiprtc was asked to instantiate */
     ARRAY(const struct device *) devices;
     ARRAY(struct build_log) logs;
     ARRAY(const struct blob *) outputs; /* the binaries that the program took from it */

@@ -1,0 +1,54 @@
+/* NVRTC and hiprtc: a program's source and named headers, and the log of its compile. */
+#include "shim/compilers/compilers.h"
+#include "shim/host/peek.h"
+#include "shim/record/blob.h"
+
+enum {
+    LONGEST_SOURCE = 1 << 30,
+    MOST_HEADERS = 3000, /* that one record has room for, beside a call stack */
+};
+
+/* The same in both. They say that the arguments were refused, so the program may not be one. */
+enum {
+    ERROR_INVALID_INPUT = 3,
+    ERROR_INVALID_PROGRAM = 4,
+};
+
+/* A text that cannot be read is the number 0, so that lists stay in step. */
+static void put_text(struct call *call, enum field field, uintptr_t address)
+{
+    struct bytes text = address ? peek_string(address, LONGEST_SOURCE) : (struct bytes){0};
+    if (text.data)
+        record_put_stored(&call->record, field, text);
+    else
+        record_put_number(&call->record, field, 0);
+}
+
+static void record_sources(struct call *call)
+{
+    if (call->binding->info->action != ACTION_CREATE_PROGRAM)
+        return;
+    put_text(call, FIELD_SOURCE, call_argument(call, FIELD_SOURCE));
+    uintptr_t headers = call_argument(call, FIELD_HEADER), names = call_argument(call, FIELD_HEADER_NAME);
+    int count = headers && names ? (int)call_argument(call, FIELD_COUNT) : 0;
+    for (int i = 0; i < count && i < MOST_HEADERS; i++) {
+        put_text(call, FIELD_HEADER_NAME, peek_word(names + (size_t)i * sizeof(char *)));
+        put_text(call, FIELD_HEADER, peek_word(headers + (size_t)i * sizeof(char *)));
+    }
+    if (count > MOST_HEADERS)
+        record_put_number(&call->record, FIELD_CUT, 1);
+}
+
+static void record_log(struct call *call)
+{
+    uintptr_t program = call_argument(call, FIELD_PROGRAM);
+    if (call->binding->info->action != ACTION_COMPILE || !program || call->status == ERROR_INVALID_INPUT ||
+        call->status == ERROR_INVALID_PROGRAM)
+        return;
+    struct fetched_text log = {0};
+    results_fetch_log(call, "GetProgramLog", program, &log);
+    results_put_log(call, &log, 0);
+    array_free(&log.characters);
+}
+
+const struct compiler_steps compile_steps = {record_sources, record_log};
