@@ -8,9 +8,9 @@
 #include "shim/hook/hook.h"
 #include "shim/host/address_map.h"
 #include "shim/host/peek.h"
-#include "shim/host/site.h"
 #include "shim/record/known.h"
 #include "shim/record/recorder.h"
+#include "shim/site/site.h"
 
 enum {
     DEEPEST_NESTING = 8,

@@ -1,6 +1,7 @@
 /* Keeping a call past the moment at which it is read, and saying where it came from. */
 #include <inttypes.h>
 
+#include "format/trace/scripts.h"
 #include "tools/model/state.h"
 #include "tools/support/text.h"
 
@@ -9,6 +10,8 @@ static void read_native_frames(const struct process *process, struct call_site *
     for (size_t offset = 0; offset + sizeof(uint64_t) <= frames.size; offset += sizeof(uint64_t)) {
         uint64_t address;
         memcpy(&address, frames.data + offset, sizeof address);
+        /* A return address may belong to the next line, or function. The byte before it is part of the call. */
+        address--;
         const struct library *library = library_at(process, address);
         *array_push(&site->native) = (struct native_frame){library, address - (library ? library->bias : 0)};
     }
@@ -68,15 +71,15 @@ void call_release(struct call *copy)
     free((void *)copy->kernel_name);
 }
 
-static bool is_installed_script(const char *file)
-{
-    return strstr(file, "/site-packages/") || strstr(file, "/dist-packages/") || strstr(file, "/lib/python") ||
-           starts_with(file, "<frozen ");
-}
-
+/* GPU runtimes, the libraries built on them, and the system's own: a call from one was asked for further out. */
 static bool is_runtime(const struct library *library)
 {
-    static const char *const stems[] = {"libcuda", "libOpenCL", "libamdhip", "libnvrtc", "libcltrace", "libc.so"};
+    static const char *const stems[] = {
+        "libcuda.",    "libcudart",  "libcublas",  "libcudnn",  "libcufft",     "libcurand", "libcusolver",
+        "libcusparse", "libnccl",    "libnvidia-", "libnvrtc",  "libnvJitLink", "libacc",    "libnvomp",
+        "libamdhip",   "libhip",     "librocblas", "libMIOpen", "libOpenCL",    "libpocl",   "libgomp",
+        "libomp",      "libcltrace", "libffi",     "libstdc++", "libpthread.",  "libc.so",   "ld-linux",
+    };
     for (size_t i = 0; i < COUNT_OF(stems); i++) {
         if (starts_with(library_label(library), stems[i]))
             return true;
@@ -84,17 +87,22 @@ static bool is_runtime(const struct library *library)
     return false;
 }
 
+/* The innermost of the most useful kind, or NULL. */
+static const struct script_frame *best_script_frame(const struct call_site *site)
+{
+    const struct script_frame *best = NULL;
+    array_each (frame, &site->script) {
+        if (*frame->file && (!best || script_kind_of(frame->file) > script_kind_of(best->file)))
+            best = frame;
+    }
+    return best;
+}
+
 char *site_describe(const struct call_site *site)
 {
     if (!site)
         return NULL;
-    const struct script_frame *script = site->script.count ? site->script.items : NULL;
-    array_each (frame, &site->script) {
-        if (!is_installed_script(frame->file)) {
-            script = frame;
-            break;
-        }
-    }
+    const struct script_frame *script = best_script_frame(site);
     if (script)
         return string_format("%s:%u", file_name_of(script->file), script->line);
     array_each (frame, &site->native) {

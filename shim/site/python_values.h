@@ -1,0 +1,13 @@
+/* Reading CPython's objects in place. Each function checks the type, so any address will do. */
+#pragma once
+
+#include "base/bytes.h"
+#include "shim/site/interpreter.h"
+
+bool python_has_type(uintptr_t object, uintptr_t type);
+
+/* The contents of a bytes object, borrowed from it; empty for anything else. */
+struct bytes python_bytes(const struct interpreter *interpreter, uintptr_t object);
+
+/* Copies a string as UTF-8 with a NUL, cut to fit; anything else as "". */
+void python_string(const struct interpreter *interpreter, uintptr_t object, char *text, size_t capacity);
