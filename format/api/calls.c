@@ -2,7 +2,8 @@
 
 #include "base/bytes.h"
 
-const struct call_table *const call_tables[] = {&opencl_calls, &cuda_calls, &hip_calls, &compiler_calls, NULL};
+const struct call_table *const call_tables[] = {&opencl_calls,   &cuda_calls,    &hip_calls,
+                                                &compiler_calls, &offload_calls, NULL};
 
 enum {
     THREAD_STREAM_SUFFIX_LENGTH = 5

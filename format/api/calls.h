@@ -163,7 +163,7 @@ struct call_table {
     size_t count;
 };
 
-extern const struct call_table opencl_calls, cuda_calls, hip_calls, compiler_calls;
+extern const struct call_table opencl_calls, cuda_calls, hip_calls, compiler_calls, offload_calls;
 
 /* Every table, ending with NULL. */
 extern const struct call_table *const call_tables[];

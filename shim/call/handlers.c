@@ -2,16 +2,14 @@
 
 #include "base/array.h"
 
-extern const struct api_support opencl_support, cuda_support, hip_support, compiler_support;
+extern const struct api_support opencl_support, cuda_support, hip_support, compiler_support, offload_support;
 
 static const struct {
     const struct call_table *table;
     const struct api_support *support;
 } supports[] = {
-    {&opencl_calls, &opencl_support},
-    {&cuda_calls, &cuda_support},
-    {&hip_calls, &hip_support},
-    {&compiler_calls, &compiler_support},
+    {&opencl_calls, &opencl_support},     {&cuda_calls, &cuda_support},       {&hip_calls, &hip_support},
+    {&compiler_calls, &compiler_support}, {&offload_calls, &offload_support},
 };
 
 void handlers_start(void)

@@ -41,7 +41,7 @@ void cuda_wrap_found_function(struct call *call)
 {
     void *function = (void *)call_output(call, FIELD_ADDRESS);
     struct bytes name = peek_string(call_argument(call, FIELD_NAME), 128);
-    for (size_t i = 0; function && name.size && i < cuda_calls.count + compiler_calls.count; i++) {
+    for (size_t i = 0; function && name.data && name.size && i < cuda_calls.count + compiler_calls.count; i++) {
         const struct call_info *row =
             i < cuda_calls.count ? &cuda_calls.rows[i] : &compiler_calls.rows[i - cuda_calls.count];
         if (strncmp(row->name, (const char *)name.data, name.size) != 0 ||
