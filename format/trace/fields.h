@@ -26,6 +26,10 @@ enum record_type {
     RECORD_CHILD = 19,
     RECORD_CHILD_END = 20,
     RECORD_GRAPH = 21,
+    RECORD_FAT_BINARY = 30,
+    RECORD_PROGRESS = 22,
+    RECORD_CAPTURE = 23,
+    RECORD_FACT = 24,
     RECORD_GAP = 255, /* never written: the reader's sign that a journal lost chunks here */
 };
 
@@ -152,7 +156,9 @@ enum field_style {
     X(131, FORMAT, "format", DATA)                                                                                     \
     X(132, DESCRIPTION, "description", DATA)                                                                           \
     X(133, FREE, "free", UNSIGNED)                                                                                     \
-    X(134, HINT, "hint", HEX)
+    X(134, HINT, "hint", HEX)                                                                                          \
+    X(135, POINTERS, "pointers", HIDDEN)                                                                               \
+    X(136, MARK, "mark", HIDDEN)
 
 enum field {
     FIELD_NONE,
