@@ -1,5 +1,6 @@
 #include <cuda.h>
 
+#include "format/api/hip_abi.h"
 #include "tools/model/state.h"
 #include "tools/support/text.h"
 
@@ -19,6 +20,12 @@ const struct build_input *build_input_of(const struct build *build, enum input_k
             return input;
     }
     return NULL;
+}
+
+bool build_concerns(const struct build *build, const struct build_input *input)
+{
+    bool is_added_image = build->call.action == ACTION_ADD_INPUT && input->kind == INPUT_IMAGE;
+    return !is_added_image || input == &build->inputs.items[build->inputs.count - 1];
 }
 
 const struct blob *build_input_blob(const struct build_input *input)
@@ -45,9 +52,11 @@ void build_set_call(const struct process *process, struct build *build, const st
 }
 
 /* HIP has the same numbers for those of these that it has. */
-static bool is_about_the_image(int32_t status)
+static bool is_about_the_image(const struct call *call)
 {
-    switch (status) {
+    switch (call->status) {
+    case HIP_ERROR_INVALID_DEVICE_FUNCTION:
+        return call->api == API_HIP;
     case CUDA_ERROR_INVALID_IMAGE:
     case CUDA_ERROR_NO_BINARY_FOR_GPU:
     case CUDA_ERROR_INVALID_PTX:
@@ -66,7 +75,7 @@ static bool is_about_the_image(int32_t status)
 void build_note_late_failure(struct build *build, const struct call *call)
 {
     bool is_lazy = build->kind == BUILD_LIBRARY || build->kind == BUILD_MODULE;
-    if (!is_lazy || build->outcome == BUILD_FAILED || !is_about_the_image(call->status))
+    if (!is_lazy || build->outcome == BUILD_FAILED || !is_about_the_image(call))
         return;
     build->outcome = BUILD_FAILED;
     build->deciding_call = call;

@@ -61,7 +61,7 @@ enum build_kind {
     BUILD_PROGRAM, /* clBuildProgram */
     BUILD_COMPILE, /* clCompileProgram, NVRTC, hiprtc */
     BUILD_LINK,    /* clLinkProgram, cuLink*, nvJitLink */
-    BUILD_CREATE,  /* making a program, or adding an input (which comes first): a build only if that did not succeed */
+    BUILD_CREATE,  /* making a program, or adding an input (which comes last): a build only if that did not succeed */
     BUILD_MODULE,  /* cuModuleLoad*, hipModuleLoad* */
     BUILD_LIBRARY, /* cuLibraryLoad* and HIP's fat binaries: loaded lazily, so a later look-up may be what fails */
     BUILD_CHILD,   /* a compiler run as a child process */
@@ -102,6 +102,9 @@ const char *build_kind_name(enum build_kind kind);
 
 /* The first input of this kind, or NULL. */
 const struct build_input *build_input_of(const struct build *build, enum input_kind kind);
+
+/* False for what a link held before the input that it refused. */
+bool build_concerns(const struct build *build, const struct build_input *input);
 
 /* The stored bytes of any input, images too. */
 const struct blob *build_input_blob(const struct build_input *input);

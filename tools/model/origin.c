@@ -50,6 +50,8 @@ static const struct build *maker_of(const struct process *process, const struct 
 void origins_find(const struct process *process, struct build *build)
 {
     array_each (input, &build->inputs) {
+        if (!build_concerns(build, input))
+            continue;
         const struct blob *code = input->image ? input->image->blob : NULL;
         const struct build *maker = blob_size(code) ? maker_of(process, code) : NULL;
         array_each (known, &build->parts)

@@ -96,11 +96,11 @@ static bool kind_of_build(enum action action, enum build_kind *kind)
 
 static void describe_build(struct process *process, struct build *build, const struct program *program)
 {
-    inputs_read(process, &build->call, build);
     if (program) {
         inputs_copy(&program->draft, build);
         options_copy(&program->draft, build);
     }
+    inputs_read(process, &build->call, build);
     options_read(process, &build->call, build);
     read_settings(process, build);
     origins_find(process, build);

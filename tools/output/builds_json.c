@@ -101,6 +101,8 @@ json_t *build_json(const struct process *process, const struct build *build)
     json_object_set_new(object, "status", deciding->returned ? json_integer(deciding->status) : json_null());
     json_object_set_new(object, "site", json_of_taken_text(call->site ? site_describe(call->site) : NULL));
     json_object_set_new(object, "options", json_of_texts(build->options.items, build->options.count));
+    json_object_set_new(object, "name_expressions",
+                        json_of_texts(build->name_expressions.items, build->name_expressions.count));
     json_object_set_new(object, "devices", devices);
     json_object_set_new(object, "parts", parts);
     add_code(object, process, build);

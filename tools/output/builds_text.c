@@ -37,11 +37,12 @@ static void print_symbols(FILE *out, const struct image_contents *contents, bool
         terminal_line(out, "    and %s", phrase_count(count - MOST_SYMBOLS, phrase("more %s", noun)));
 }
 
-static void print_image(FILE *out, const struct image *image)
+static void print_image(FILE *out, const struct image *image, const char *name)
 {
     const char *targets = phrase_targets(image);
-    terminal_line(out, "  image: %s%s%s%s%s", phrase_image(image), *targets ? ", for " : "", targets,
-                  image->cut ? ", cut short" : "", image->blob ? "" : ", stored by reference");
+    terminal_line(out, "  image: %s%s%s%s%s%s", name ? phrase("%s, ", name) : "", phrase_image(image),
+                  *targets ? ", for " : "", targets, image->cut ? ", cut short" : "",
+                  image->blob ? "" : ", stored by reference");
     struct image_contents contents = {0};
     image_contents_read(blob_bytes(image->blob), &contents);
     print_symbols(out, &contents, true);
@@ -52,7 +53,7 @@ static void print_image(FILE *out, const struct image *image)
 static void print_input(FILE *out, const struct build_input *input)
 {
     if (input->image) {
-        print_image(out, input->image);
+        print_image(out, input->image, input->name);
         return;
     }
     terminal_line(out, "  %s: %s%s%s%s", input_kind_name(input->kind), input->name ? phrase("%s, ", input->name) : "",
@@ -105,6 +106,8 @@ void build_print(FILE *out, const struct process *process, const struct build *b
     const char *options = phrase_options(build);
     if (*options)
         terminal_line(out, "  %s: %s", build->kind == BUILD_CHILD ? "command" : "options", options);
+    array_each (expression, &build->name_expressions)
+        terminal_line(out, "  name expression: %s", *expression);
     array_each (part, &build->parts)
         terminal_line(out, "  made from build %u", (*part)->number);
     array_each (input, &build->inputs)

@@ -6,6 +6,7 @@
 /* The member, the name after its prefix, and the parameters. */
 #define COMPILER_CALLS(X)                                                                                              \
     X(create, "CreateProgram", (void **, const char *, const char *, int, char *const *, const char *const *))         \
+    X(add_name, "AddNameExpression", (void *, const char *))                                                           \
     X(compile, "CompileProgram", (void *, int, char *const *))                                                         \
     X(log_size, "GetProgramLogSize", (void *, size_t *))                                                               \
     X(log, "GetProgramLog", (void *, char *))                                                                          \
@@ -79,6 +80,14 @@ static bool create(const struct build *build, const struct mirror *mirror, void 
     return created;
 }
 
+static bool add_names(const struct build *build, void *program, struct step_reply *reply)
+{
+    array_each (expression, &build->name_expressions)
+        if (!step_check(reply, STEP_FAILED, build->call.api, "adding a name", compiler.add_name(program, *expression)))
+            return false;
+    return true;
+}
+
 static bool compile(const struct build *build, const struct mirror *mirror, void *program, struct step_reply *reply)
 {
     struct option_words options;
@@ -104,6 +113,7 @@ static bool repeat(const struct step *step, struct step_reply *reply)
     struct mirror mirror;
     void *program = NULL;
     bool built = mirror_make(&mirror, step, build, reply) && create(build, &mirror, &program, reply) &&
+                 add_names(build, program, reply) &&
                  (build->kind == BUILD_CREATE || compile(build, &mirror, program, reply));
     mirror_remove(&mirror, reply);
     if (built)

@@ -14,7 +14,8 @@
 #define EXCERPT_WIDTH 110
 #define MOST_FURTHER_ERRORS 2
 
-/* NVRTC and hiprtc agree on the first. */
+/* NVRTC and hiprtc agree on the first two. */
+#define RUNTIME_COMPILER_ERROR_INVALID_OPTION 5
 #define RUNTIME_COMPILER_ERROR_COMPILATION 6
 #define HIPRTC_ERROR_LINKING 100
 
@@ -42,6 +43,8 @@ static void gather_sources(const struct inquiry *inquiry, const struct build *bu
                            struct sources *sources)
 {
     array_each (input, &build->inputs) {
+        if (!build_concerns(build, input))
+            continue;
         struct bytes text = blob_bytes(build_input_blob(input));
         enum image_kind kind = image_kind_of(text);
         bool is_code = input->kind == INPUT_IMAGE || input->kind == INPUT_BINARY || input->kind == INPUT_IL;
@@ -88,6 +91,9 @@ static void show_line(struct finding *finding, unsigned number, const struct sou
 /* A driver's temporary file means nothing to the reader, and differs from run to run. */
 static const char *place_of(const struct diagnostic *diagnostic, const struct source_line *line)
 {
+    /* NVRTC compiles name expressions as a file of their own. */
+    if (bytes_equal(diagnostic->file, bytes_of("__nv_name_map")))
+        return "a name expression";
     if (line && !line->is_renamed && line->source->name && *line->source->name)
         return phrase("%s:%u", line->source->name, diagnostic->line);
     if ((line && line->is_renamed) || !is_made_up_name(diagnostic->file))
@@ -126,7 +132,10 @@ static void describe_diagnostic(struct finding *finding, const struct inquiry *i
     if (is_found && line.number != diagnostic->line)
         finding_evidence(finding, "that is line %u of the text that the compiler was given, before #line", line.number);
 
-    if (strstr(message, "file not found") || strstr(message, "open source file") || strstr(message, "No such file"))
+    if (is_found && line.follows_byte_order_mark && strstr(message, "unrecognized token"))
+        finding_fix(finding, "remove the byte order mark before %s: this compiler does not accept one", place);
+    else if (strstr(message, "file not found") || strstr(message, "open source file") ||
+             strstr(message, "No such file"))
         finding_fix(finding, "install that header, or add its folder to the build's options with -I");
     else
         finding_fix(finding, "correct %s", place);
@@ -134,7 +143,7 @@ static void describe_diagnostic(struct finding *finding, const struct inquiry *i
     free(sources.unpacked);
 }
 
-/* Whether the status blames the code, as opposed to the options, the handles or the machine. */
+/* Whether the status blames what the compiler was given, as opposed to the handles or the machine. */
 static bool blames_code(const struct call *call)
 {
     switch (call->api) {
@@ -146,7 +155,8 @@ static bool blames_code(const struct call *call)
         return STATUS_IS(call, CUDA_ERROR_INVALID_PTX);
     case API_NVRTC:
     case API_HIPRTC:
-        return STATUS_IS(call, RUNTIME_COMPILER_ERROR_COMPILATION, HIPRTC_ERROR_LINKING);
+        return STATUS_IS(call, RUNTIME_COMPILER_ERROR_INVALID_OPTION, RUNTIME_COMPILER_ERROR_COMPILATION,
+                         HIPRTC_ERROR_LINKING);
     default:
         return true;
     }

@@ -149,12 +149,13 @@ static void search_source(struct search *search, const struct source_text *sourc
     struct bytes rest = source->text, text;
     for (unsigned number = 1; next_line(&rest, &text); number++) {
         unsigned column = diagnostic->column;
-        if (number == 1 && text.size >= 3 && memcmp(text.data, BYTE_ORDER_MARK, 3) == 0) {
+        bool has_mark = number == 1 && text.size >= 3 && memcmp(text.data, BYTE_ORDER_MARK, 3) == 0;
+        if (has_mark) {
             text = (struct bytes){text.data + 3, text.size - 3};
             column = column > 3 ? column - 3 : 0;
         }
         if (presumed.line == diagnostic->line && (presumed.file ? !strcmp(presumed.file, search->file) : is_meant))
-            consider(search, (struct source_line){source, number, text, column, presumed.file != NULL},
+            consider(search, (struct source_line){source, number, text, column, presumed.file != NULL, has_mark},
                      presumed.file || is_named);
         step_over(text, &presumed);
     }

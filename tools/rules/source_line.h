@@ -16,6 +16,7 @@ struct source_line {
     struct bytes text; /* without the line's ending, or a byte order mark */
     unsigned column;   /* in `text`, from 1; 0 if unknown */
     bool is_renamed;   /* a directive gave it the diagnostic's file name */
+    bool follows_byte_order_mark;
 };
 
 /* False if no line fits, or if several fit equally well: a wrong line is worse than none. */
