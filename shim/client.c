@@ -8,6 +8,7 @@
 #include "shim/call/handlers.h"
 #include "shim/call/kernels.h"
 #include "shim/children/children.h"
+#include "shim/code/images.h"
 #include "shim/ending.h"
 #include "shim/files/files.h"
 #include "shim/host/address_map.h"
@@ -25,6 +26,7 @@ void client_start(void)
     address_map_start();
     dispatch_start();
     kernels_start();
+    images_start();
     handlers_start();
     ending_start();
     children_start();
@@ -43,7 +45,8 @@ bool client_wants(const char *name)
                        : name[0] == 'n' ? name[1] == 'v'
                                         : name[0] == '_' && name[1] == '_' &&
                                               (starts_with(name, "__hip") || starts_with(name, "__nvJit"));
-    return may_be_call && call_find(name);
+    bool may_be_mangled_call = name[0] == '_' && name[1] == 'Z' && starts_with(name, MANGLED_CALL_PREFIX);
+    return (may_be_call || may_be_mangled_call) && call_find(name);
 }
 
 void *client_wrap(const char *name, void *real)

@@ -112,10 +112,11 @@ static inline bool action_concerns_graphs(enum action action)
 }
 
 enum policy {
-    POLICY_ROUTINE,       /* recorded; the oldest go when the trace reaches its size cap */
-    POLICY_KEPT,          /* recorded and never evicted: later calls cannot be understood without it */
-    POLICY_ON_FAILURE,    /* a trivial query: recorded, after the fact, only when it fails */
-    POLICY_WHEN_ANSWERED, /* a poll: recorded, after the fact, unless it says "not ready" */
+    POLICY_ROUTINE,         /* recorded; the oldest go when the trace reaches its size cap */
+    POLICY_KEPT,            /* recorded and never evicted: later calls cannot be understood without it */
+    POLICY_ON_FAILURE,      /* a trivial query: recorded, after the fact, only when it fails */
+    POLICY_FIRST_OR_FAILED, /* the same, but its first call is recorded in full: it may be what starts the runtime */
+    POLICY_WHEN_ANSWERED,   /* a poll: recorded, after the fact, unless it says "not ready" */
 };
 
 enum passing {
@@ -145,7 +146,7 @@ struct parameter {
 enum call_trait {
     TRAIT_RETURNS_NOTHING = 1,
     TRAIT_RETURNS_POINTER = 2, /* with no status */
-    TRAIT_THREAD_STREAM = 4,   /* has a _ptsz or _ptds twin, in which stream 0 means the thread's own stream */
+    TRAIT_THREAD_STREAM = 4,   /* has a twin with a suffix, in which stream 0 means the thread's own stream */
     TRAIT_COOPERATIVE = 8,     /* a cooperative launch */
     TRAIT_MAKES_CURRENT = 16,  /* the context that it creates becomes the thread's */
 };
@@ -168,7 +169,16 @@ extern const struct call_table opencl_calls, cuda_calls, hip_calls, compiler_cal
 /* Every table, ending with NULL. */
 extern const struct call_table *const call_tables[];
 
-/* The row of an exported name, with or without a _ptsz or _ptds suffix; NULL if the call is not traced. */
+/* What may follow a row's name in an exported one: "" first, then those of TRAIT_THREAD_STREAM, then NULL. */
+extern const char *const call_suffixes[];
+
+/* The one of those that ends this name. */
+const char *call_suffix(const char *name);
+
+/* How the few calls that have C++ linkage begin. */
+#define MANGLED_CALL_PREFIX "_Z24hip"
+
+/* The row of an exported name, with or without a suffix; NULL if the call is not traced. */
 const struct call_info *call_find(const char *name);
 
 bool call_uses_thread_stream(const char *name);

@@ -28,7 +28,7 @@ void *binding_wrap(const char *name, void *real)
     if (!info || !real || (uintptr_t)real - (uintptr_t)call_thunks < sizeof call_thunks)
         return real;
 
-    const char *suffix = ends_with(name, "_ptsz") ? "_ptsz" : ends_with(name, "_ptds") ? "_ptds" : "";
+    const char *suffix = call_suffix(name);
     unsigned taken = __atomic_load_n(&bindings_taken, __ATOMIC_RELAXED);
     for (unsigned i = 0; i < taken && i < THUNK_COUNT; i++) {
         const struct binding *binding = &bindings[i];

@@ -19,7 +19,7 @@ struct binding {
     void *real;
     const struct call_info *info;
     const struct call_handler *handler; /* may be NULL */
-    const char *suffix;                 /* "", "_ptsz" or "_ptds" */
+    const char *suffix;                 /* one of call_suffixes */
     unsigned defined_in;                /* the recorder's generation whose trace has its definition */
     uint8_t count;                      /* of parameters */
     int8_t status_index;                /* of an OpenCL errcode_ret, or -1 */

@@ -142,7 +142,8 @@ static bool count_failure(const struct call *call)
     return true;
 }
 
-static inline void write_exit(struct call *call, uint8_t *scratch, unsigned depth, enum retention retention)
+static inline void write_exit(struct call *call, uint8_t *scratch, unsigned depth, enum retention retention,
+                              void (*after)(struct call *))
 {
     bool is_notable = call->failed && count_failure(call);
     begin_record(call, RECORD_LEAVE, scratch, depth);
@@ -150,8 +151,8 @@ static inline void write_exit(struct call *call, uint8_t *scratch, unsigned dept
         record_put_number(&call->record, FIELD_STATUS, (uint32_t)call->status);
     else
         arguments_record_outputs(call);
-    if (call->binding->handler && call->binding->handler->after)
-        call->binding->handler->after(call);
+    if (after)
+        after(call);
     if (is_notable && !call->wants_site)
         site_record(&call->record, call->caller);
     recorder_write(&call->record, is_notable && retention == RETAIN_KEPT ? RETAIN_PINNED : retention);
@@ -192,10 +193,26 @@ static inline void record_around(struct call *call, struct binding *binding, uns
     program_errno = errno;
     hook_settle();
     this_thread.busy = true;
-    write_exit(call, scratch, depth, retention);
+    write_exit(call, scratch, depth, retention, binding->handler ? binding->handler->after : NULL);
     nesting.depth = depth;
     this_thread.busy = false;
     errno = program_errno;
+}
+
+static inline void write_finished(struct call *call, uint8_t *scratch, unsigned depth, void (*after)(struct call *))
+{
+    begin_entry(call, &bindings[call->binding - bindings], scratch, depth);
+    recorder_write(&call->record, RETAIN_ROUTINE);
+    write_exit(call, scratch, depth, RETAIN_ROUTINE, after);
+}
+
+void dispatch_record_outcome(struct call call, int32_t status, void (*after)(struct call *))
+{
+    uint8_t *scratch = prepare();
+    call.status = status;
+    call.failed = status_is_failure(call.binding->info->api, status);
+    if (scratch)
+        write_finished(&call, scratch, depth_at((uintptr_t)call.frame), after);
 }
 
 static inline void record_afterwards(struct call *call, struct binding *binding, unsigned depth)
@@ -208,15 +225,20 @@ static inline void record_afterwards(struct call *call, struct binding *binding,
     this_thread.busy = true;
     uint8_t *scratch = prepare();
     if (scratch && is_recorded) {
-        begin_entry(call, binding, scratch, depth);
-        recorder_write(&call->record, RETAIN_ROUTINE);
-        write_exit(call, scratch, depth, RETAIN_ROUTINE);
+        write_finished(call, scratch, depth, binding->handler ? binding->handler->after : NULL);
     } else if (scratch && binding->handler->after) {
         begin_record(call, RECORD_LEAVE, scratch, depth);
         binding->handler->after(call);
     }
     this_thread.busy = false;
     errno = program_errno;
+}
+
+static inline bool is_recorded_afterwards(const struct binding *binding)
+{
+    if (binding->info->policy == POLICY_FIRST_OR_FAILED)
+        return __atomic_load_n(&binding->defined_in, __ATOMIC_RELAXED) == recorder_generation;
+    return binding->info->policy == POLICY_ON_FAILURE || binding->info->policy == POLICY_WHEN_ANSWERED;
 }
 
 uintptr_t call_dispatch(unsigned index, const uintptr_t *registers, const uintptr_t *stack, const void *caller)
@@ -234,7 +256,7 @@ uintptr_t call_dispatch(unsigned index, const uintptr_t *registers, const uintpt
     if (depth >= DEEPEST_NESTING)
         return invoke(&call);
 
-    if (binding->info->policy == POLICY_ON_FAILURE || binding->info->policy == POLICY_WHEN_ANSWERED) {
+    if (is_recorded_afterwards(binding)) {
         invoke_for_status(&call);
         record_afterwards(&call, binding, depth);
     } else {

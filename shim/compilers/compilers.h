@@ -3,7 +3,7 @@
 
 #include "base/array.h"
 #include "shim/call/call.h"
-#include "shim/cuda/images.h"
+#include "shim/code/images.h"
 
 /* What one kind of compiler or linker does around each of its calls. */
 struct compiler_steps {

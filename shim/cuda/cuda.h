@@ -7,7 +7,6 @@
 
 /* driver.c */
 void cuda_driver_start(void);
-void cuda_wrap_found_function(struct call *call);
 void cuda_initialising(struct call *call);
 void cuda_initialised(struct call *call);
 
@@ -21,11 +20,9 @@ bool cuda_log_goes_to_file(void);
 /* modules.c */
 void cuda_load_begins(struct call *call);
 void cuda_load_returned(struct call *call);
-void cuda_unloaded(struct call *call);
 void cuda_program_aliased(struct call *call);
 void cuda_kernel_found(struct call *call);
 void cuda_kernels_listed(struct call *call);
-void cuda_global_found(struct call *call);
 
 /* launch.c */
 void cuda_launch_begins(struct call *call);

@@ -1,11 +1,5 @@
-/* Reaching the CUDA driver: the functions that it hands out, its version and its devices. */
-#include <stdio.h>
-
-#include "base/array.h"
-#include "shim/call/binding.h"
+/* Reaching the CUDA driver: its version and its devices. */
 #include "shim/cuda/cuda.h"
-#include "shim/hook/hook.h"
-#include "shim/host/peek.h"
 #include "shim/record/blob.h"
 #include "shim/record/recorder.h"
 
@@ -19,40 +13,6 @@ static void forget(void)
 void cuda_driver_start(void)
 {
     recorder_on_fork(forget);
-}
-
-static void *wrap_if_exported_as(const struct call_info *row, void *function)
-{
-    static const char *const suffixes[] = {"", "_ptsz", "_ptds"};
-    for (size_t i = 0; i < (row->traits & TRAIT_THREAD_STREAM ? COUNT_OF(suffixes) : 1); i++) {
-        char name[128];
-        snprintf(name, sizeof name, "%s%s", row->name, suffixes[i]);
-        if (hook_find_beside(function, name) == function)
-            return binding_wrap(name, function);
-    }
-    return NULL;
-}
-
-/*
- * One name stands for several ABIs here. The symbol that the driver exports at the address says which one it gave, so
- * an ABI from a later release matches no row, and passes through.
- */
-void cuda_wrap_found_function(struct call *call)
-{
-    void *function = (void *)call_output(call, FIELD_ADDRESS);
-    struct bytes name = peek_string(call_argument(call, FIELD_NAME), 128);
-    for (size_t i = 0; function && name.data && name.size && i < cuda_calls.count + compiler_calls.count; i++) {
-        const struct call_info *row =
-            i < cuda_calls.count ? &cuda_calls.rows[i] : &compiler_calls.rows[i - cuda_calls.count];
-        if (strncmp(row->name, (const char *)name.data, name.size) != 0 ||
-            (row->name[name.size] && row->name[name.size] != '_'))
-            continue;
-        void *wrapper = wrap_if_exported_as(row, function);
-        if (wrapper) {
-            *(void **)call_argument(call, FIELD_ADDRESS) = wrapper;
-            return;
-        }
-    }
 }
 
 void cuda_initialising(struct call *call)

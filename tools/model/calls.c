@@ -118,10 +118,10 @@ static struct subject apply(struct process *process, struct thread *thread, stru
         program_call_ends(process, frame, &subject);
     else if (action_concerns_graphs(action))
         graph_call_ends(process, thread, frame);
-    else if (action_registers(action))
-        registration_call_ends(process, frame, &subject);
     else if (action_concerns_kernels(action))
         kernel_call_ends(process, frame, &subject);
+    if (frame->call.api == API_HIP)
+        registration_call_ends(process, frame, &subject);
     if (frame->call.returned && frame->call.status == 0 && action != ACTION_SET_ARGUMENT) {
         memory_call_ends(process, &frame->call);
         queue_call_ends(process, thread, frame);

@@ -62,7 +62,8 @@ void kernel_read(struct process *process, const struct event *event)
     struct value name = record_find(event->fields, FIELD_NAME), layout = record_find(event->fields, FIELD_ARGUMENTS);
     if (name.kind != VALUE_NONE) {
         struct build *build = program_build(process, record_number(event->fields, FIELD_PROGRAM));
-        point_handle(process, number, kernel_named(process, api, build, value_bytes(process, name)));
+        point_handle(process, number,
+                     kernel_named(process, build ? build->call.api : api, build, value_bytes(process, name)));
     }
     if (layout.kind == VALUE_NONE)
         return;

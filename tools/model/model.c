@@ -51,6 +51,9 @@ static void read_event(struct process *process, const struct event *event)
     case RECORD_BUILD_RESULT:
         program_read_result(process, event->fields);
         break;
+    case RECORD_FAT_BINARY:
+        registration_read_fat_binary(process, event->fields);
+        break;
     case RECORD_KERNEL:
         kernel_read(process, event);
         break;

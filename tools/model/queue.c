@@ -1,6 +1,7 @@
 /* Contexts, streams and events: how far each stream's work is known to have completed. */
 #include <cuda.h>
 
+#include "format/api/hip_abi.h"
 #include "tools/model/state.h"
 #include "tools/support/text.h"
 
@@ -132,7 +133,9 @@ static bool waits_for_its_stream(const struct call *call)
 {
     if (call->api == API_OPENCL)
         return record_number(call->inputs, FIELD_BLOCKING);
-    return call->action == ACTION_COPY_TO_HOST && call_parameter_index(call->info, FIELD_STREAM) < 0;
+    bool is_to_host = call->action == ACTION_COPY_TO_HOST ||
+                      (call->action == ACTION_COPY && record_number(call->inputs, FIELD_KIND) == HIP_COPY_TO_HOST);
+    return is_to_host && call_parameter_index(call->info, FIELD_STREAM) < 0;
 }
 
 void queue_call_ends(struct process *process, struct thread *thread, const struct frame *frame)
@@ -170,6 +173,7 @@ void queue_call_ends(struct process *process, struct thread *thread, const struc
         return;
     }
     case ACTION_WAIT_EVENT:
+    case ACTION_GET_EVENT_STATUS:
         wait_for_events(process, call);
         return;
     default:

@@ -56,7 +56,7 @@ struct process_state {
     struct map kernel_handles, kernels_by_name, host_pointers;
     struct map failures, successes;
     struct map contexts, queues, events, graphs;
-    struct map labels;
+    struct map labels, build_files;
     struct map objects;           /* OpenCL's buffers, images and samplers */
     void *allocations, *mappings; /* trees of address ranges */
 };
@@ -123,6 +123,7 @@ void child_read_start(struct process *process, const struct event *event);
 void child_read_end(struct process *process, const struct event *event);
 
 /* registration.c */
+void registration_read_fat_binary(struct process *process, struct bytes fields);
 void registration_call_ends(struct process *process, struct frame *frame, struct subject *subject);
 
 /* kernel.c */

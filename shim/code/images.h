@@ -11,6 +11,9 @@ struct image;
 
 void images_start(void);
 
+/* Like peek_extent(), but it vouches for a library's read-only data without paging all of that in. */
+size_t images_readable(const void *address, size_t wanted);
+
 /* Records an image and adds FIELD_IMAGE to `record`. The caller owns the result, which is NULL without memory. */
 struct image *image_record(struct record_writer *record, struct bytes bytes, bool cut);
 

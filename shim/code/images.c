@@ -1,9 +1,10 @@
-#include "shim/cuda/images.h"
+#include "shim/code/images.h"
 
 #include <link.h>
 #include <pthread.h>
 
 #include "base/map.h"
+#include "shim/host/peek.h"
 #include "shim/record/blob.h"
 #include "shim/record/recorder.h"
 
@@ -57,6 +58,12 @@ static int find_in_read_only_segments(struct dl_phdr_info *object, size_t size, 
         }
     }
     return false;
+}
+
+size_t images_readable(const void *address, size_t wanted)
+{
+    struct file_place place = {{address, wanted}, 0};
+    return dl_iterate_phdr(find_in_read_only_segments, &place) ? wanted : peek_extent(address, wanted);
 }
 
 /* Returns whether any member can be read without unpacking it. */

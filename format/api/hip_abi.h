@@ -1,0 +1,13 @@
+/* The numbers of HIP's that are not CUDA's too. They are spelt out, so that building needs no ROCm headers. */
+#pragma once
+
+enum {
+    HIP_ERROR_INVALID_SYMBOL = 13,
+    HIP_ERROR_INVALID_DEVICE_FUNCTION = 98,
+};
+
+enum {
+    HIP_COPY_TO_DEVICE = 1,
+    HIP_COPY_TO_HOST = 2,
+    HIP_COPY_ON_DEVICE = 3,
+};
