@@ -1,9 +1,15 @@
 /* The path of every traced call: inputs go down before it, results after. */
 #pragma once
 
-#include "format/api/calls.h"
+#include "shim/call/call.h"
 
 void dispatch_start(void);
+
+/*
+ * Records a finished call as if it had returned `status`: for news of earlier work that arrives in an answer or in a
+ * callback. `after`, if not NULL, stands in for the call's handler. The thread must be busy, with no record half made.
+ */
+void dispatch_record_outcome(struct call call, int32_t status, void (*after)(struct call *));
 
 /* The innermost recorded call that this thread is in; NULL if none, or in the shim's own code. */
 const struct call_info *dispatch_current_call(void);
