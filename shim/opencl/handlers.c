@@ -63,6 +63,16 @@ static void launch_begins(struct call *call)
     kernels_note_launch(call, kernels_find(call_argument(call, FIELD_KERNEL)));
 }
 
+/* Only the driver knows how much memory an image takes. */
+static void image_created(struct call *call)
+{
+    __typeof__(&clGetMemObjectInfo) ask = SIBLING(call, clGetMemObjectInfo);
+    size_t size;
+    if (!call->failed && call->result && ask &&
+        ask((cl_mem)call->result, CL_MEM_SIZE, sizeof size, &size, NULL) == CL_SUCCESS)
+        record_put_number(&call->record, FIELD_SIZE, size);
+}
+
 static const struct call_handler handlers[] = {
     {ACTION_FIND_FUNCTION, .after = wrap_extension},
     {ACTION_LIST_DEVICES, .after = opencl_devices_listed},
@@ -79,6 +89,15 @@ static const struct call_handler handlers[] = {
     {ACTION_CLONE_KERNEL, .after = kernel_cloned},
     {ACTION_SET_POINTER_ARGUMENT, .before = pointer_argument_set},
     {ACTION_LAUNCH, .before = launch_begins},
+    {.name = "clCreateSubDevices", .after = opencl_devices_listed},
+    {.name = "clCreateSubDevicesEXT", .after = opencl_devices_listed},
+    {.name = "clCreateCommandQueueWithProperties", .before = opencl_record_queue_properties},
+    {.name = "clCreateCommandQueueWithPropertiesKHR", .before = opencl_record_queue_properties},
+    {.name = "clCreateSamplerWithProperties", .before = opencl_record_sampler_properties},
+    {ACTION_CREATE_IMAGE, .after = image_created},
+    {.name = "clGetEventInfo", .after = opencl_event_queried},
+    {.name = "clSetEventCallback", .before = opencl_watch_event_callback},
+    {.name = "clReleaseEvent", .after = opencl_event_released},
     {0},
 };
 

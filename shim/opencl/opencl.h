@@ -21,3 +21,12 @@ void opencl_program_queried(struct call *call);
 /* builds.c */
 void opencl_build_begins(struct call *call);
 void opencl_build_returned(struct call *call);
+
+/* properties.c */
+void opencl_record_queue_properties(struct call *call);
+void opencl_record_sampler_properties(struct call *call);
+
+/* events.c */
+void opencl_event_queried(struct call *call);
+void opencl_event_released(struct call *call);
+void opencl_watch_event_callback(struct call *call);

@@ -100,7 +100,7 @@ static bool make_image(struct region *region, struct step_reply *reply)
     return keep(region, image, "clCreateImage", status, reply);
 }
 
-/* One that was made from a list of properties gets OpenCL's defaults. */
+/* One whose creation was not kept gets OpenCL's defaults. */
 static bool make_sampler(struct region *region, struct step_reply *reply)
 {
     cl_addressing_mode addressing = record_number(region->creation, FIELD_TYPE);
