@@ -39,6 +39,14 @@ struct call {
     bool wants_site;             /* `before` may set this to record the call stack */
     void *memo;                  /* from `before` to `after` */
 
+    struct {
+        uint64_t number; /* 0 unless this is a launch under CLTRACE_BLAME */
+        union {
+            struct marked_stream *stream;
+            uintptr_t event;
+        };
+    } mark;
+
     uintptr_t result; /* `after` may replace it by a wrapper */
     int32_t status;
     bool failed;

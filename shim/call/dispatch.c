@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "shim/blame/blame.h"
 #include "shim/call/arguments.h"
 #include "shim/call/binding.h"
 #include "shim/hook/hook.h"
@@ -10,6 +11,7 @@
 #include "shim/host/peek.h"
 #include "shim/record/known.h"
 #include "shim/record/recorder.h"
+#include "shim/record/settings.h"
 #include "shim/site/site.h"
 
 enum {
@@ -145,6 +147,8 @@ static bool count_failure(const struct call *call)
 static inline void write_exit(struct call *call, uint8_t *scratch, unsigned depth, enum retention retention,
                               void (*after)(struct call *))
 {
+    if (settings.blame)
+        blame_call_returned(call);
     bool is_notable = call->failed && count_failure(call);
     begin_record(call, RECORD_LEAVE, scratch, depth);
     if (call->status)
@@ -177,6 +181,8 @@ static inline void record_around(struct call *call, struct binding *binding, uns
             binding->handler->before(call);
         if (call->wants_site)
             site_record(&call->record, call->caller);
+        if (settings.blame)
+            blame_call_begins(call);
         recorder_write(&call->record, retention);
         nesting.frames[depth] = (uintptr_t)call->frame;
         nesting.calls[depth] = (uint16_t)(binding - bindings);

@@ -69,6 +69,7 @@ void settings_read(void)
 
     settings.keep_only_failed = read_choice("CLTRACE_KEEP", "all", "failed", "all or failed");
     settings.quiet = read_choice("CLTRACE_QUIET", "0", "1", "0 or 1");
+    settings.blame = read_choice("CLTRACE_BLAME", "0", "1", "0 or 1");
 }
 
 void settings_complain(void)

@@ -11,6 +11,7 @@ struct settings {
     uint64_t max_size;
     bool keep_only_failed;
     bool quiet;
+    bool blame;
 };
 
 extern struct settings settings;

@@ -1,0 +1,153 @@
+/*
+ * A stream is locked from before a launch's entry is written until its mark is queued, so that the trace, the numbers
+ * and the stream agree on the order when threads share it. The driver is asked about a stream only after it has
+ * accepted a launch on it.
+ */
+#include "shim/blame/streams.h"
+
+#include <stdlib.h>
+
+#include "shim/blame/counters.h"
+#include "shim/blame/marks.h"
+#include "shim/call/binding.h"
+#include "shim/record/known.h"
+#include "shim/record/recorder.h"
+
+/* Never freed: a later stream with the same handle takes it over. */
+struct marked_stream {
+    pthread_mutex_t lock;
+    uintptr_t handle;
+    struct counter *counter; /* NULL before its first mark */
+    uint32_t thread;         /* whose own default stream it is, or 0 */
+};
+
+static struct known streams;
+static pthread_mutex_t creation_lock;
+static const struct marker *markers[THUNK_COUNT]; /* by binding, since a process may hold two copies of a runtime */
+
+void streams_reset(void)
+{
+    known_reset(&streams);
+    pthread_mutex_init(&creation_lock, NULL);
+}
+
+static const struct marker *marker_for(const struct call *call)
+{
+    const struct marker **slot = &markers[call->binding - bindings];
+    const struct marker *marker = __atomic_load_n(slot, __ATOMIC_ACQUIRE);
+    if (!marker) {
+        marker = call->binding->info->api == API_HIP ? hip_marker_create(call) : cuda_marker_create(call);
+        __atomic_store_n(slot, marker, __ATOMIC_RELEASE);
+    }
+    return marker;
+}
+
+static uint64_t key_of(const struct call *call, uintptr_t handle)
+{
+    return hash_pair(call->binding->info->api, handle);
+}
+
+static struct marked_stream *find_or_add(uint64_t key, uintptr_t handle)
+{
+    struct marked_stream *stream = (struct marked_stream *)known_get(&streams, key);
+    if (stream)
+        return stream;
+    pthread_mutex_lock(&creation_lock);
+    stream = (struct marked_stream *)known_get(&streams, key);
+    if (!stream && (stream = malloc(sizeof *stream))) {
+        /* Error-checking, so that a launch made from inside another cannot wait for itself. */
+        *stream = (struct marked_stream){PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP, .handle = handle};
+        known_put(&streams, key, (uintptr_t)stream);
+    }
+    pthread_mutex_unlock(&creation_lock);
+    return stream;
+}
+
+static struct marked_stream *stream_of(const struct call *call, const struct marker *marker, uintptr_t handle)
+{
+    if (!handle && *call->binding->suffix)
+        handle = STREAM_PER_THREAD;
+    if (handle > STREAM_PER_THREAD)
+        return find_or_add(key_of(call, handle), handle);
+    /* A new thread mostly gets an ended one's storage, so keying by that keeps the table small. */
+    uintptr_t owner = handle == STREAM_PER_THREAD ? (uintptr_t)&this_thread : 0;
+    return find_or_add(hash_pair(key_of(call, owner), marker->current_context(marker)), owner ? handle : 0);
+}
+
+/* Taken from the entry, where the API's handler has put it whichever way the call passes it. */
+static struct value recorded_stream(const struct call *call)
+{
+    const uint8_t *fields = call->record.start + RECORD_HEADER_SIZE;
+    return record_find((struct bytes){fields, (size_t)(call->record.at - fields)}, FIELD_STREAM);
+}
+
+void streams_launch_begins(struct call *call)
+{
+    const struct marker *marker = marker_for(call);
+    struct value handle = recorded_stream(call);
+    struct marked_stream *stream = marker && handle.kind ? stream_of(call, marker, handle.number) : NULL;
+    if (!stream || pthread_mutex_lock(&stream->lock) != 0) {
+        marks_note_missed(call, marker ? "its stream is not known" : "the driver is too old");
+        return;
+    }
+    call->mark.stream = stream;
+    marks_number(call);
+}
+
+static void release_counter(struct marked_stream *stream)
+{
+    counter_release(stream->counter);
+    stream->counter = NULL;
+}
+
+static int queue_mark(const struct marker *marker, struct marked_stream *stream, uint64_t mark)
+{
+    int capture = 0;
+    int status = marker->is_capturing(stream->handle, &capture);
+    if (status || capture)
+        return status;
+
+    uint64_t context;
+    if ((status = marker->context_id(marker, stream->handle, &context)))
+        return status;
+    context = hash_pair(context, (uintptr_t)marker->write); /* each library counts its contexts by itself */
+    uint32_t thread = stream->handle == STREAM_PER_THREAD ? this_thread.id : 0;
+    if (stream->counter && (stream->counter->context != context || stream->thread != thread))
+        release_counter(stream);
+    stream->thread = thread;
+    if (!stream->counter && (status = counter_claim(marker, stream->handle, context, mark, &stream->counter)))
+        return status;
+
+    __atomic_store_n(&stream->counter->queued, mark, __ATOMIC_RELEASE);
+    return marker->write(stream->handle, stream->counter->address, (uint32_t)mark, 0);
+}
+
+static void mark_launch(const struct call *call)
+{
+    const struct marker *marker = marker_for(call);
+    enum api api = call->binding->info->api;
+    bool has_no_last_error = marker->peek_last_error && !marker->peek_last_error();
+    int status = queue_mark(marker, call->mark.stream, call->mark.number);
+    if (status && has_no_last_error)
+        marker->clear_last_error();
+    /* After a fault nothing completes, so no mark is missing. */
+    if (status && !status_is_fault(api, status))
+        marks_note_missed(call, status_name(api, status) ?: "the driver refused");
+}
+
+void streams_launch_returned(struct call *call)
+{
+    if (!call->failed)
+        mark_launch(call);
+    pthread_mutex_unlock(&call->mark.stream->lock);
+}
+
+void streams_forget(const struct call *call)
+{
+    uintptr_t handle = call_argument(call, FIELD_STREAM);
+    struct marked_stream *stream = (struct marked_stream *)known_get(&streams, key_of(call, handle));
+    if (stream && pthread_mutex_lock(&stream->lock) == 0) {
+        release_counter(stream);
+        pthread_mutex_unlock(&stream->lock);
+    }
+}
