@@ -1,16 +1,16 @@
 /* gpu-arch-unsupported: an image holds no code that this GPU can run, or a compiler does not know the GPU. */
 #include <cuda.h>
 
+#include "format/api/hip_abi.h"
 #include "tools/rules/evidence.h"
 #include "tools/rules/targets.h"
-
-#define HIP_ERROR_INVALID_DEVICE_FUNCTION 98
 
 /* HIP's codes are CUDA's. Its runtime may also abort instead of returning one. */
 static bool may_mean_no_code(const struct call *call)
 {
     if (call->api == API_HIP &&
-        (!call->returned || STATUS_IS(call, HIP_ERROR_INVALID_DEVICE_FUNCTION, CUDA_ERROR_SHARED_OBJECT_INIT_FAILED)))
+        (!call->returned || STATUS_IS(call, HIP_ERROR_INVALID_DEVICE_FUNCTION, HIP_ERROR_INVALID_SYMBOL,
+                                      CUDA_ERROR_SHARED_OBJECT_INIT_FAILED)))
         return true;
     return (call->api == API_CUDA || call->api == API_HIP) &&
            STATUS_IS(call, CUDA_ERROR_NO_BINARY_FOR_GPU, CUDA_ERROR_INVALID_PTX, CUDA_ERROR_INVALID_IMAGE);

@@ -10,6 +10,8 @@
     X(DRIVER_COMPANION_MISSING, "driver-companion-missing")                                                            \
     X(TOOLCHAIN_NEWER_THAN_DRIVER, "toolchain-newer-than-driver")                                                      \
     X(GPU_ARCH_UNSUPPORTED, "gpu-arch-unsupported")                                                                    \
+    X(KERNEL_DRIVER_NOT_READY, "kernel-driver-not-ready")                                                              \
+    X(ACCESS_DENIED, "access-denied")                                                                                  \
     X(DEVICE_GLOBAL_MISSING, "device-global-missing")                                                                  \
     X(HOST_POINTER_AS_DEVICE, "host-pointer-as-device")                                                                \
     X(CRASH_IN_CALL, "crash-in-call")                                                                                  \

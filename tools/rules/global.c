@@ -1,12 +1,12 @@
 /* device-global-missing: a module was asked for a variable that it does not define. */
 #include <cuda.h>
 
+#include "format/api/hip_abi.h"
 #include "tools/rules/evidence.h"
 #include "tools/rules/recovery.h"
 #include "tools/support/text.h"
 #include "tools/symbols/symbols.h"
 
-#define HIP_ERROR_INVALID_SYMBOL 13
 #define MOST_NAMES 6
 
 static const char *module_of(const struct build *build)

@@ -57,7 +57,7 @@ const struct device *device_of(const struct process *process, const struct build
 /* Each rule returns its finding, or NULL if the incident is not of its kind. */
 typedef struct finding *rule(const struct inquiry *inquiry, const struct incident *incident);
 rule explain_host_pointer, explain_architecture, explain_toolchain, explain_damaged_binary, explain_companion,
-    explain_rejected_binary, explain_build_error, explain_global;
+    explain_rejected_binary, explain_build_error, explain_global, explain_hip_driver, explain_hip_symbol;
 
 /* These two take what the others leave. */
 rule explain_crash, report_unexplained;

@@ -9,8 +9,8 @@
 
 /* The narrower its evidence, the earlier a rule comes. */
 static rule *const rules[] = {
-    explain_host_pointer, explain_damaged_binary,  explain_architecture, explain_toolchain,
-    explain_companion,    explain_rejected_binary, explain_build_error,  explain_global,
+    explain_hip_driver, explain_hip_symbol, explain_host_pointer,    explain_damaged_binary, explain_architecture,
+    explain_toolchain,  explain_companion,  explain_rejected_binary, explain_build_error,    explain_global,
 };
 
 /* The incidents that have a finding of their own, by what a later incident may share with them. */
