@@ -6,7 +6,7 @@
 enum {
     OLDEST = 8,
     FIRST_SELF_DESCRIBING = 13,
-    NEWEST = 14,
+    NEWEST = 15,
     FINAL_RELEASE = 0xf0,
 };
 
@@ -22,6 +22,7 @@ static const uint16_t layouts[NEWEST + 1][PYTHON_OFFSET_COUNT] = {
     [12] = {56, 0, 8, 0, 56, 112, 120, 68, 136, 192, 40},
     [13] = {184, 0, 232, 240, 248, 280, 288, 312, 304, 344, 560},
     [14] = {208, 0, 256, 264, 272, 320, 328, 352, 344, 384, 640},
+    [15] = {208, 0, 320, 328, 336, 384, 392, 416, 408, 448, 736},
 };
 
 static uintptr_t address_in(const struct object *object, const char *name)

@@ -12,43 +12,70 @@
 enum {
     INNERMOST_FRAMES = 3,
     DEEPEST_SEARCH = 1024,
+    LONGEST_COPY = 256,
     LONGEST_FILE = 1024,
     LONGEST_FUNCTION = 128,
-    REFERENCE_TAGS = 3, /* 3.14 keeps flags in the low bits of a frame's reference to its code */
+    REFERENCE_TAGS = 3, /* from 3.14 on, the low bits of a frame's reference to its code are flags */
 };
 
 /* Past the innermost frames, how many of each kind are wanted. */
 static const unsigned quotas[] = {[SCRIPT_LIBRARY] = 0, [SCRIPT_ANONYMOUS] = 2, [SCRIPT_OWN] = 4};
 
-static uintptr_t member(const struct interpreter *interpreter, uintptr_t structure, enum python_offset offset)
+/* A copy of a structure's first words, since each read of the original costs a probe. */
+struct copy {
+    uintptr_t address;
+    size_t size;
+    uint8_t bytes[LONGEST_COPY];
+};
+
+static bool copy_through(const struct interpreter *interpreter, uintptr_t address, enum python_offset last,
+                         struct copy *copy)
 {
-    return structure ? peek_word(structure + interpreter->offsets[offset]) : 0;
+    copy->address = address;
+    copy->size = interpreter->offsets[last] + sizeof(uintptr_t);
+    return copy->size <= sizeof copy->bytes && peek(copy->bytes, address, copy->size);
+}
+
+static uintptr_t word_at(const struct copy *copy, size_t offset)
+{
+    uintptr_t word = 0;
+    if (offset + sizeof word <= copy->size)
+        memcpy(&word, copy->bytes + offset, sizeof word);
+    return word;
 }
 
 static uintptr_t innermost_frame(const struct interpreter *interpreter)
 {
-    uintptr_t frame = member(interpreter, (uintptr_t)interpreter->thread_state(), THREAD_FRAME);
+    uintptr_t thread = (uintptr_t)interpreter->thread_state();
+    uintptr_t frame = thread ? peek_word(thread + interpreter->offsets[THREAD_FRAME]) : 0;
     bool has_c_frames = interpreter->minor_version == 11 || interpreter->minor_version == 12;
-    return has_c_frames ? member(interpreter, frame, C_FRAME_FRAME) : frame;
+    return frame && has_c_frames ? peek_word(frame + interpreter->offsets[C_FRAME_FRAME]) : frame;
 }
 
 /* In bytes; negative in a frame that has not started. */
-static int64_t instruction_offset(const struct interpreter *interpreter, uintptr_t frame, uintptr_t code)
+static int64_t instruction_offset(const struct interpreter *interpreter, const struct copy *frame, uintptr_t code)
 {
-    uintptr_t instruction = member(interpreter, frame, FRAME_INSTRUCTION);
+    uintptr_t instruction = word_at(frame, interpreter->offsets[FRAME_INSTRUCTION]);
     if (interpreter->minor_version >= 11)
         return (int64_t)(instruction - code - interpreter->offsets[CODE_INSTRUCTIONS]);
     return (int64_t)(int32_t)instruction * (interpreter->minor_version == 10 ? 2 : 1);
 }
 
-static uint32_t line_of(const struct interpreter *interpreter, uintptr_t frame, uintptr_t code)
+static uint32_t line_of(const struct interpreter *interpreter, const struct copy *frame, const struct copy *code)
 {
-    int64_t offset = instruction_offset(interpreter, frame, code);
+    int64_t offset = instruction_offset(interpreter, frame, code->address);
     if (offset < 0)
         return 0;
-    struct bytes table = python_bytes(interpreter, member(interpreter, code, CODE_LINES));
-    uint32_t first_line = (uint32_t)member(interpreter, code, CODE_FIRST_LINE);
+    struct bytes table = python_bytes(interpreter, word_at(code, interpreter->offsets[CODE_LINES]));
+    uint32_t first_line = (uint32_t)word_at(code, interpreter->offsets[CODE_FIRST_LINE]);
     return python_line_at(interpreter->minor_version, table, first_line, (uint64_t)offset);
+}
+
+static bool copy_code(const struct interpreter *interpreter, const struct copy *frame, struct copy *code)
+{
+    uintptr_t address = word_at(frame, interpreter->offsets[FRAME_CODE]) & ~(uintptr_t)REFERENCE_TAGS;
+    return copy_through(interpreter, address, CODE_LINES, code) &&
+           word_at(code, offsetof(struct python_header, type)) == interpreter->code_type;
 }
 
 void python_walk(void (*visit)(void *context, const struct python_frame *frame), void *context)
@@ -58,24 +85,26 @@ void python_walk(void (*visit)(void *context, const struct python_frame *frame),
         return;
 
     char file[LONGEST_FILE], function[LONGEST_FUNCTION];
-    unsigned visited = 0, visited_by_kind[COUNT_OF(quotas)] = {0}, depth = 0;
-    for (uintptr_t frame = innermost_frame(interpreter);
-         frame && depth++ < DEEPEST_SEARCH && interpreter->is_initialized();
-         frame = member(interpreter, frame, FRAME_CALLER)) {
+    unsigned visited = 0, visited_by_kind[COUNT_OF(quotas)] = {0};
+    uintptr_t next = innermost_frame(interpreter);
+    for (unsigned depth = 0; depth < DEEPEST_SEARCH && visited_by_kind[SCRIPT_OWN] < quotas[SCRIPT_OWN]; depth++) {
+        struct copy frame, code;
+        if (!interpreter->is_initialized() || !copy_through(interpreter, next, FRAME_INSTRUCTION, &frame))
+            return;
+        next = word_at(&frame, interpreter->offsets[FRAME_CALLER]);
+
         /* The interpreter puts frames of its own between the program's. They have no code, or no line. */
-        uintptr_t code = member(interpreter, frame, FRAME_CODE) & ~(uintptr_t)REFERENCE_TAGS;
-        if (!python_has_type(code, interpreter->code_type))
+        if (!copy_code(interpreter, &frame, &code))
             continue;
-        python_string(interpreter, member(interpreter, code, CODE_FILE), file, sizeof file);
+        python_string(interpreter, word_at(&code, interpreter->offsets[CODE_FILE]), file, sizeof file);
         enum script_kind kind = script_kind_of(file);
         bool is_wanted = visited < INNERMOST_FRAMES || visited_by_kind[kind] < quotas[kind];
-        uint32_t line = is_wanted ? line_of(interpreter, frame, code) : 0;
+        uint32_t line = is_wanted ? line_of(interpreter, &frame, &code) : 0;
         if (!line)
             continue;
-        python_string(interpreter, member(interpreter, code, CODE_NAME), function, sizeof function);
+        python_string(interpreter, word_at(&code, interpreter->offsets[CODE_NAME]), function, sizeof function);
         visit(context, &(struct python_frame){file, function, line});
         visited++;
-        if (++visited_by_kind[kind] == quotas[SCRIPT_OWN] && kind == SCRIPT_OWN)
-            return;
+        visited_by_kind[kind]++;
     }
 }

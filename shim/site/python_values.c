@@ -8,24 +8,14 @@ enum {
     LONGEST_CHARACTER = 4,
 };
 
-/* How bytes and strings start, in every supported version. */
-struct header {
-    uintptr_t references, type, length, hash;
-};
-
 struct string_header {
-    struct header header;
+    struct python_header header;
     unsigned interned : 2, character_size : 3, is_compact : 1, is_ascii : 1;
 };
 
-bool python_has_type(uintptr_t object, uintptr_t type)
-{
-    return object && peek_word(object + offsetof(struct header, type)) == type;
-}
-
 struct bytes python_bytes(const struct interpreter *interpreter, uintptr_t object)
 {
-    struct header header;
+    struct python_header header;
     if (!peek(&header, object, sizeof header) || header.type != interpreter->bytes_type)
         return bytes_of("");
     return peek_bytes(object + sizeof header, header.length < LONGEST_BYTES ? header.length : LONGEST_BYTES);

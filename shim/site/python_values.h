@@ -4,7 +4,10 @@
 #include "base/bytes.h"
 #include "shim/site/interpreter.h"
 
-bool python_has_type(uintptr_t object, uintptr_t type);
+/* How bytes and strings start in every supported version. All objects have the first two. */
+struct python_header {
+    uintptr_t references, type, length, hash;
+};
 
 /* The contents of a bytes object, borrowed from it; empty for anything else. */
 struct bytes python_bytes(const struct interpreter *interpreter, uintptr_t object);

@@ -17,7 +17,7 @@ ENV = {**searching_first(FAKE_FOLDER), "PYTHONDONTWRITEBYTECODE": "1"}
 PLACES = ROOT / "test/programs/site/places.py"
 PYTHONS = ["/usr/bin/python3", *filter(None, os.environ.get("CLTRACE_TEST_PYTHONS", "").split(":"))]
 SUPPORT_CHECK = """import sys
-print((3, 8) <= sys.version_info < (3, 15) and sys.version_info.releaselevel == "final" and not sys.abiflags)"""
+print((3, 8) <= sys.version_info < (3, 16) and sys.version_info.releaselevel == "final" and not sys.abiflags)"""
 
 
 @cache
