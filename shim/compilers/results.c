@@ -66,7 +66,7 @@ struct bytes code_at(uintptr_t address, size_t size, bool *cut)
 {
     struct bytes code =
         address ? peek_bytes(address, size < LARGEST_RESULT ? size : LARGEST_RESULT) : (struct bytes){0};
-    const uint8_t *end = image_kind_of(code) == IMAGE_PTX ? memchr(code.data, 0, code.size) : NULL;
+    const uint8_t *end = code.data && image_kind_of(code) == IMAGE_PTX ? memchr(code.data, 0, code.size) : NULL;
     *cut = !end && code.size < size;
     return (struct bytes){code.data, end ? (size_t)(end - code.data) : code.size};
 }

@@ -96,8 +96,10 @@ bool jit_log_record(struct record_writer *record, struct jit_log *log)
     uint64_t hash = hash_bytes(text.data, text.size);
     if (!text.size || hash == log->stale_hash)
         return false;
-    bool has_grown = log->told_size < text.size && hash_bytes(text.data, log->told_size) == log->told_hash;
-    size_t start = has_grown ? log->told_size : 0;
+    bool continues = log->told_size <= text.size && hash_bytes(text.data, log->told_size) == log->told_hash;
+    size_t start = continues ? log->told_size : 0;
+    if (start == text.size)
+        return false;
     record_put_stored(record, FIELD_LOG, (struct bytes){text.data + start, text.size - start});
     log->told_size = text.size;
     log->told_hash = hash;

@@ -17,7 +17,7 @@ struct jit_log *jit_log_prepare(struct record_writer *record, struct jit_argumen
 void jit_log_return_values(struct jit_log *log);
 
 /*
- * Adds FIELD_LOG, and returns true, unless the log is empty. Of a log that has grown since, only the new part is added.
+ * Adds FIELD_LOG, and returns true, if the log has something new: a link's log grows with each call.
  * The caller frees `log`, once the driver can no longer write to it.
  */
 bool jit_log_record(struct record_writer *record, struct jit_log *log);

@@ -1,8 +1,8 @@
 """The driver's own linker, and modules that are made of a compiler's output."""
 
 import pytest
-from harness import problems, words_of
-from harness.compilers import builds_of, extracted, log_of, require_toolkit, trace_on_driver
+from harness import problems, require, words_of
+from harness.compilers import builds_of, extracted, log_of, require_toolkit, toolkit_root, trace_on_driver
 from harness.cuda import PTX, assert_diagnosed, assert_healthy
 
 GOOD = PTX.read_bytes()
@@ -38,13 +38,13 @@ def test_bad_ptx_with_own_log(driver):
         log = create_string_buffer(1000)
         link = DriverLink({{ERROR_LOG: ctypes.addressof(log), ERROR_LOG_SIZE: len(log)}})
         status = link.add({BAD}, b"bad.ptx")
-        print(b"frobnicate" in log.value)
+        print(b"frobnicate" in log.value and link.values[1] == len(log.value))
         must(status)
         """
     assert_diagnosed(trace_on_driver(driver, text, "True\nfailed: 218\n", 1), "build-error", r"\| +frobnicate\.f32")
 
 
-def test_what_the_driver_writes_later_reaches_the_programs_options(driver):
+def test_what_the_driver_writes_reaches_the_programs_options(driver):
     text = f"""
         log = create_string_buffer(1000)
         link = DriverLink({{INFO_LOG: ctypes.addressof(log), INFO_LOG_SIZE: len(log)}})
@@ -96,3 +96,15 @@ def test_a_compile_for_the_wrong_gpu_is_blamed(driver):
     text = f"load(compile_source({SOURCE}, {options_for(driver.wrong_target)}, output='CUBIN'), b'fill')"
     result = trace_on_driver(driver, text, "failed: 209\n", 1)
     assert_diagnosed(result, "gpu-arch-unsupported", rf"\(build 1\) with -arch={driver.target}")
+
+
+def test_a_module_names_the_child_that_wrote_it(driver):
+    ptxas = toolkit_root() / "bin/ptxas"
+    require(ptxas.exists(), "the CUDA toolkit's ptxas")
+    text = f"""
+        import subprocess
+        subprocess.run(["{ptxas}", "-arch={driver.target}", "{PTX}", "-o", "scale.cubin"], check=True)
+        load(read("scale.cubin"), b"scale")
+        """
+    builds = builds_of(trace_on_driver(driver, text, "loaded\n"))
+    assert [(build["kind"], build["parts"]) for build in builds] == [("child", []), ("module", [1])]

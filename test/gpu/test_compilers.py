@@ -52,6 +52,15 @@ def test_link_of_two_inputs(gpu):
     assert gpu.replay(result)["findings"] == []
 
 
+def test_link_with_a_symbol_defined_twice(gpu):
+    text = f"""
+        link = DriverLink()
+        must(link.add({CALLEE}, b"first.ptx"))
+        sys.exit(link.add({CALLEE}, b"second.ptx") != 0)
+        """
+    assert_diagnosed(trace_on_driver(gpu, text, "", 1), "build-error", "Multiple definition of 'helper'")
+
+
 def test_link_with_an_undefined_reference(gpu):
     text = f"""
         link = DriverLink()

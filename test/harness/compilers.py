@@ -12,6 +12,10 @@ TOOLKIT = PROGRAMS / "toolkit"
 ENV = {"PYTHONPATH": SCRIPTS, "PYTHONDONTWRITEBYTECODE": "1", "TOOLKIT": TOOLKIT}
 
 
+def toolkit_root():
+    return TOOLKIT.readlink().parent if TOOLKIT.exists() else TOOLKIT
+
+
 def require_toolkit(*libraries):
     for name in libraries:
         require((TOOLKIT / f"{name}.so").exists(), f"the CUDA toolkit's {name}")
@@ -49,4 +53,4 @@ def extracted(result):
 
 
 def replayed(result):
-    return report_json("replay", result.trace, env={"CUDA_HOME": TOOLKIT.resolve().parent})
+    return report_json("replay", result.trace, env={"CUDA_HOME": toolkit_root()})

@@ -152,6 +152,9 @@ static bool blames_code(const struct call *call)
                STATUS_IS(call, CL_BUILD_PROGRAM_FAILURE, CL_COMPILE_PROGRAM_FAILURE, CL_LINK_PROGRAM_FAILURE);
     case API_CUDA:
     case API_HIP:
+        /* The driver's linker has no status of its own for a symbol that is missing, or defined twice. */
+        if (call->action == ACTION_LINK || call->action == ACTION_ADD_INPUT)
+            return STATUS_IS(call, CUDA_ERROR_INVALID_PTX, CUDA_ERROR_INVALID_SOURCE, CUDA_ERROR_UNKNOWN);
         return STATUS_IS(call, CUDA_ERROR_INVALID_PTX);
     case API_NVRTC:
     case API_HIPRTC:

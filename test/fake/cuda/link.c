@@ -1,20 +1,20 @@
 /*
  * The linker. It checks each input as a load would, and its result is the last of them: it resolves no references.
- * Like the real one, it keeps the option arrays that it was created with and writes to them in later calls.
+ * Like the real one, it adds to one error log, and updates its length in the options that it was created with.
  */
 #include "base/array.h"
 #include "code.h"
+#include "test/fake/compilers/compilers.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
 struct CUlinkState_st {
-    struct jit_options options;
-    void *sizes[2]; /* of the logs, before a call replaces them by the texts' lengths */
+    char *log;
+    size_t log_size;
+    void **log_length; /* in the program's array */
     struct bytes result;
 };
-
-static const CUjit_option size_names[] = {CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES};
 
 static struct map links;
 
@@ -23,24 +23,32 @@ CUresult cuLinkCreate(unsigned count, CUjit_option *names, void **values, CUlink
     ENTER(NEED_SOUND_CONTEXT);
     REQUIRE_VALUE(made && (!count || (names && values)));
     CUlinkState link = *made = handle_create(HANDLE_NONE, sizeof *link);
-    link->options = (struct jit_options){count, names, values};
-    for (unsigned index = 0; index < count; index++)
-        for (size_t log = 0; log < COUNT_OF(size_names); log++)
-            link->sizes[log] = names[index] == size_names[log] ? values[index] : link->sizes[log];
+    for (unsigned index = 0; index < count; index++) {
+        if (names[index] == CU_JIT_ERROR_LOG_BUFFER)
+            link->log = values[index];
+        if (names[index] == CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES)
+            link->log_size = (unsigned)(uintptr_t) * (link->log_length = &values[index]);
+        if (names[index] == CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES || names[index] == CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES)
+            values[index] = NULL;
+    }
     map_put(&links, (uintptr_t)link, link);
     return CUDA_SUCCESS;
 }
 
 static CUresult add(CUlinkState link, const void *data)
 {
-    for (unsigned index = 0; index < link->options.count; index++)
-        for (size_t log = 0; log < COUNT_OF(size_names); log++)
-            if (link->options.names[index] == size_names[log])
-                link->options.values[index] = link->sizes[log];
+    char log[COMPILER_LOG_SIZE] = "";
+    CUjit_option names[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+    void *values[] = {log, (void *)sizeof log};
     struct code code = {0};
-    code_load(&code, data, link->options);
+    code_load(&code, data, (struct jit_options){COUNT_OF(names), names, values});
     if (code.result == CUDA_SUCCESS)
         link->result = code.member.payload;
+    if (*log && link->log && link->log_size) {
+        size_t length = (size_t)*link->log_length;
+        snprintf(link->log + length, link->log_size - length, "%s%s", length ? "\n" : "", log);
+        *link->log_length = (void *)strlen(link->log);
+    }
     return code.result;
 }
 
