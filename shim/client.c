@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "shim/blame/blame.h"
 #include "shim/call/binding.h"
 #include "shim/call/dispatch.h"
 #include "shim/call/handlers.h"
@@ -29,6 +30,7 @@ void client_start(void)
     images_start();
     handlers_start();
     ending_start();
+    blame_start();
     children_start();
     files_start();
 }
@@ -46,7 +48,10 @@ bool client_wants(const char *name)
                                         : name[0] == '_' && name[1] == '_' &&
                                               (starts_with(name, "__hip") || starts_with(name, "__nvJit"));
     bool may_be_mangled_call = name[0] == '_' && name[1] == 'Z' && starts_with(name, MANGLED_CALL_PREFIX);
-    return (may_be_call || may_be_mangled_call) && call_find(name);
+    bool may_be_offload_call = name[0] == 'a'   ? starts_with(name, "acc_")
+                               : name[0] == 'o' ? starts_with(name, "omp_")
+                                                : name[0] == 'G' && name[1] == 'O';
+    return (may_be_call || may_be_mangled_call || may_be_offload_call) && call_find(name);
 }
 
 void *client_wrap(const char *name, void *real)

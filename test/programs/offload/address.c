@@ -1,0 +1,8 @@
+#include <openacc.h>
+
+#include "solver.h"
+
+double *device_address(double *host)
+{
+    return acc_deviceptr(host);
+}
