@@ -243,7 +243,7 @@ static inline void record_afterwards(struct call *call, struct binding *binding,
 static inline bool is_recorded_afterwards(const struct binding *binding)
 {
     if (binding->info->policy == POLICY_FIRST_OR_FAILED)
-        return __atomic_load_n(&binding->defined_in, __ATOMIC_RELAXED) == recorder_generation;
+        return recorder_is_active() && __atomic_load_n(&binding->defined_in, __ATOMIC_RELAXED) == recorder_generation;
     return binding->info->policy == POLICY_ON_FAILURE || binding->info->policy == POLICY_WHEN_ANSWERED;
 }
 

@@ -1,0 +1,88 @@
+/* Device memory is host memory, in mappings of its own. */
+#include <sys/mman.h>
+
+#include "base/allocate.h"
+#include "runtime.h"
+
+struct allocation {
+    char *start;
+    size_t size;
+};
+
+static ARRAY(struct allocation) allocations;
+
+void *reallocate(void *memory, size_t size)
+{
+    return realloc(memory, size);
+}
+
+void *device_allocate(size_t size)
+{
+    void *start = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED)
+        return NULL;
+    *array_push(&allocations) = (struct allocation){start, size};
+    return start;
+}
+
+bool device_reaches(const void *address, size_t size)
+{
+    array_each (allocation, &allocations) {
+        size_t offset = (uintptr_t)address - (uintptr_t)allocation->start;
+        if (offset < allocation->size && size <= allocation->size - offset)
+            return true;
+    }
+    return false;
+}
+
+EXPORT int hipMalloc(void **address, size_t size)
+{
+    REQUIRE(address, INVALID_VALUE);
+    *address = size ? device_allocate(size) : NULL;
+    return answer(*address || !size ? SUCCESS : OUT_OF_MEMORY);
+}
+
+EXPORT int hipHostMalloc(void **address, size_t size, unsigned flags)
+{
+    (void)flags;
+    return hipMalloc(address, size);
+}
+
+EXPORT int hipMallocManaged(void **address, size_t size, unsigned flags) __attribute__((alias("hipHostMalloc")));
+
+EXPORT int hipFree(void *address)
+{
+    array_each (allocation, &allocations) {
+        if (allocation->start == address) {
+            munmap(address, allocation->size);
+            *allocation = allocations.items[--allocations.count];
+            return answer(SUCCESS);
+        }
+    }
+    return answer(address ? INVALID_VALUE : SUCCESS);
+}
+
+EXPORT int hipMemset(void *to, int value, size_t size)
+{
+    REQUIRE(device_reaches(to, size), INVALID_VALUE);
+    memset(to, value, size);
+    return answer(SUCCESS);
+}
+
+EXPORT int hipMemcpy(void *to, const void *from, size_t size, int kind)
+{
+    bool is_to_device = kind == 1 || kind == 3, is_from_device = kind == 2 || kind == 3;
+    REQUIRE(to && from && (!is_to_device || device_reaches(to, size)) &&
+                (!is_from_device || device_reaches(from, size)),
+            INVALID_VALUE);
+    memmove(to, from, size);
+    return answer(wait_for_device());
+}
+
+EXPORT int hipMemcpyToSymbol(const void *symbol, const void *from, size_t size, size_t offset, int kind)
+{
+    void *global;
+    int status = find_global(symbol, &global, &(size_t){0});
+    REQUIRE(status == SUCCESS, status);
+    return hipMemcpy((char *)global + offset, from, size, kind);
+}

@@ -1,0 +1,79 @@
+/* Streams, events and captured graphs. All that work amounts to here is whether it faults. */
+#include "runtime.h"
+
+struct graph {
+    bool faults;
+};
+
+static bool has_faulted;
+static const void *capturing_stream;
+static struct graph *capture;
+
+void queue_launch(const void *stream, bool faults)
+{
+    *(capture && stream == capturing_stream ? &capture->faults : &has_faulted) |= faults;
+}
+
+int wait_for_device(void)
+{
+    return has_faulted ? fatal(ILLEGAL_ADDRESS) : SUCCESS;
+}
+
+EXPORT int hipDeviceSynchronize(void)
+{
+    return answer(wait_for_device());
+}
+
+EXPORT int hipStreamSynchronize(void *stream)
+{
+    (void)stream;
+    return hipDeviceSynchronize();
+}
+
+EXPORT int hipEventSynchronize(void *event) __attribute__((alias("hipStreamSynchronize")));
+
+EXPORT int hipStreamCreate(void **stream)
+{
+    REQUIRE(stream, INVALID_VALUE);
+    *stream = malloc(1);
+    return answer(SUCCESS);
+}
+
+EXPORT int hipEventCreate(void **event) __attribute__((alias("hipStreamCreate")));
+
+EXPORT int hipEventRecord(void *event, void *stream)
+{
+    (void)stream;
+    return answer(event ? SUCCESS : INVALID_HANDLE);
+}
+
+EXPORT int hipStreamBeginCapture(void *stream, int mode)
+{
+    (void)mode;
+    REQUIRE(stream && !capture, INVALID_VALUE);
+    capturing_stream = stream;
+    capture = calloc(1, sizeof *capture);
+    return answer(SUCCESS);
+}
+
+EXPORT int hipStreamEndCapture(void *stream, struct graph **graph)
+{
+    REQUIRE(graph && capture && stream == capturing_stream, INVALID_VALUE);
+    *graph = capture;
+    capture = NULL;
+    return answer(SUCCESS);
+}
+
+EXPORT int hipGraphInstantiateWithFlags(struct graph **executable, const struct graph *graph, uint64_t flags)
+{
+    REQUIRE(executable && graph && !flags, INVALID_VALUE);
+    *executable = memcpy(malloc(sizeof *graph), graph, sizeof *graph);
+    return answer(SUCCESS);
+}
+
+EXPORT int hipGraphLaunch(const struct graph *executable, void *stream)
+{
+    REQUIRE(executable, INVALID_VALUE);
+    queue_launch(stream, executable->faults);
+    return answer(SUCCESS);
+}
