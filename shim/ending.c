@@ -1,3 +1,7 @@
+// clang-format off
+#include "shim/wrap.h"
+// clang-format on
+
 #include "shim/ending.h"
 
 #include <alloca.h>
@@ -6,23 +10,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "shim/hook/hook.h"
+#include "shim/children/children.h"
 #include "shim/record/recorder.h"
-
-#define WRAPPED(X) X(_exit) X(execve) X(execv) X(execvp) X(execvpe) X(fexecve)
-
-/* Found beforehand, since these are called from signal handlers and after vfork(), where a look-up is unsafe. */
-static struct {
-#define X(name) __typeof__(&(name)) name;
-    WRAPPED(X)
-#undef X
-} next;
-
-#define NEXT(name) (next.name ? next.name : (__typeof__(next.name))hook_next(#name))
 
 static void close_trace(int status, void *unused)
 {
     (void)unused;
+    children_finish();
     hook_settle();
     this_thread.busy = true;
     recorder_exit(status);
@@ -32,9 +26,6 @@ static void close_trace(int status, void *unused)
 /* Registered before the program's handlers and before the loader's, so it runs after every destructor. */
 void ending_start(void)
 {
-#define X(name) next.name = NEXT(name);
-    WRAPPED(X)
-#undef X
     on_exit(close_trace, NULL);
 }
 
@@ -50,9 +41,16 @@ EXPORTED void _Exit(int status) // NOLINT(bugprone-reserved-identifier): the C l
     _exit(status);
 }
 
-static int exec_returned(int result)
+static struct note *exec_begins(const char *path, char *const arguments[])
+{
+    recorder_exec_begins();
+    return children_exec_begins(path, arguments);
+}
+
+static int exec_returned(struct note *note, int result)
 {
     int saved_errno = errno;
+    children_exec_failed(note, saved_errno);
     recorder_exec_failed();
     errno = saved_errno;
     return result;
@@ -60,32 +58,32 @@ static int exec_returned(int result)
 
 EXPORTED int execve(const char *path, char *const arguments[], char *const variables[])
 {
-    recorder_exec_begins();
-    return exec_returned(NEXT(execve)(path, arguments, variables));
+    struct note *note = exec_begins(path, arguments);
+    return exec_returned(note, NEXT(execve)(path, arguments, variables));
 }
 
 EXPORTED int execv(const char *path, char *const arguments[])
 {
-    recorder_exec_begins();
-    return exec_returned(NEXT(execv)(path, arguments));
+    struct note *note = exec_begins(path, arguments);
+    return exec_returned(note, NEXT(execv)(path, arguments));
 }
 
 EXPORTED int execvp(const char *file, char *const arguments[])
 {
-    recorder_exec_begins();
-    return exec_returned(NEXT(execvp)(file, arguments));
+    struct note *note = exec_begins(file, arguments);
+    return exec_returned(note, NEXT(execvp)(file, arguments));
 }
 
 EXPORTED int execvpe(const char *file, char *const arguments[], char *const variables[])
 {
-    recorder_exec_begins();
-    return exec_returned(NEXT(execvpe)(file, arguments, variables));
+    struct note *note = exec_begins(file, arguments);
+    return exec_returned(note, NEXT(execvpe)(file, arguments, variables));
 }
 
 EXPORTED int fexecve(int descriptor, char *const arguments[], char *const variables[])
 {
-    recorder_exec_begins();
-    return exec_returned(NEXT(fexecve)(descriptor, arguments, variables));
+    struct note *note = exec_begins(NULL, arguments);
+    return exec_returned(note, NEXT(fexecve)(descriptor, arguments, variables));
 }
 
 enum list_form {

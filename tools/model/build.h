@@ -94,6 +94,7 @@ struct build {
     ARRAY(struct build_log) logs;
     ARRAY(const struct blob *) outputs; /* the binaries that the program took from it */
     int start_error;                    /* errno, if a child could not be started */
+    bool is_part_of_driver;             /* a child that the driver ran as a step of its own work */
     uint64_t launches;                  /* of its kernels */
 };
 

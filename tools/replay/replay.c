@@ -145,8 +145,10 @@ static void replay_process(struct schedule *schedule, const struct process *proc
             add_launch(schedule, process, launch);
         }
     }
+    /* The driver here runs its own linker, if it needs one. */
     array_each (build, &process->builds)
-        replay_build(schedule, process, *build, map_get(&by_build, (uintptr_t)*build));
+        if (!(*build)->is_part_of_driver)
+            replay_build(schedule, process, *build, map_get(&by_build, (uintptr_t)*build));
 
     map_each (entry, &by_build) {
         struct launches *launches = entry->value;

@@ -82,8 +82,7 @@ static int compare_incidents(const void *left_pointer, const void *right_pointer
 /* A library that is loaded lazily has not been tried yet, and a driver's own child is part of another build. */
 static bool shows_progress(const struct build *build)
 {
-    return build->outcome != BUILD_FAILED && build->kind != BUILD_LIBRARY &&
-           !(build->kind == BUILD_CHILD && build->call.parent);
+    return build->outcome != BUILD_FAILED && build->kind != BUILD_LIBRARY && !build->is_part_of_driver;
 }
 
 void inquiry_begin(struct inquiry *inquiry, const struct model *model, const struct process *process,

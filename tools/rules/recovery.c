@@ -110,6 +110,9 @@ enum severity severity_of(const struct inquiry *inquiry, const struct incident *
 {
     enum aftermath aftermath = aftermath_of(inquiry, incident);
     bool failed = process_failed(inquiry->process);
+    /* Programs try compilers out, and what they do instead is often nothing that a trace shows. */
+    if (incident->fails_build && incident->build->kind == BUILD_CHILD && !failed && !process_died(inquiry->process))
+        return SEVERITY_NOTE;
     if (aftermath == AFTERMATH_STOPPED)
         return SEVERITY_ERROR;
     /* No program probes by making a kernel fault. */

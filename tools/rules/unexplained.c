@@ -107,6 +107,15 @@ static void describe_build(struct finding *finding, const struct process *proces
     }
 }
 
+static void describe_failed_start(struct finding *finding, const struct process *process,
+                                  const struct incident *incident)
+{
+    const char *name = incident->call->name;
+    finding_title(finding, "the compiler %s did not start", name);
+    describe_build(finding, process, incident);
+    finding_fix(finding, "check that %s is installed and executable, at that path or on PATH", name);
+}
+
 static void describe_fault(struct finding *finding, const struct process *process, const struct call *call)
 {
     size_t unsettled = 0;
@@ -133,6 +142,10 @@ struct finding *report_unexplained(const struct inquiry *inquiry, const struct i
 
     struct finding *finding = inquiry_finding(inquiry, incident, CAUSE_UNEXPLAINED_FAILURE);
     finding->severity = severity;
+    if (incident->fails_build && incident->build->start_error) {
+        describe_failed_start(finding, process, incident);
+        return finding;
+    }
     finding_title(finding, "%s, and the trace does not show why",
                   call->failed ? phrase_outcome(call) : phrase("the build of %s failed", call->name));
     if (incident->fails_build)
