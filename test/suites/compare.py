@@ -1,0 +1,143 @@
+"""Runs other projects' OpenCL test suites with and without the shim, and compares each test's result."""
+
+import argparse
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness import REPORT, SHIM, shim_env
+
+TIMEOUT = 3600
+READERS = (["--json"], [], ["builds"], ["libs"], ["memory"], ["log", "--json"])
+
+Results = dict[str, str]
+
+
+@dataclass
+class Job:
+    """One process of a suite, and how to find its tests' results in what it prints."""
+
+    name: str
+    command: list[str]
+    parse: Callable[[str], Results]
+
+
+def parse_piglit(output: str) -> Results:
+    """Each verdict and subtest is a line of JSON. Their names can repeat, so they are numbered."""
+    lines = re.findall(r'^PIGLIT: \{"(?:subtest": \{")?(.*)" ?: "(\w+)"', output, re.MULTILINE)
+    return {f"{number} {name}": result for number, (name, result) in enumerate(lines, 1)}
+
+
+def parse_pytest(output: str) -> Results:
+    lines = re.findall(r"^\S*?::(.*) (PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)\b", output, re.MULTILINE)
+    return {f"{number} {name}": result.lower() for number, (name, result) in enumerate(lines, 1)}
+
+
+def piglit_jobs() -> Iterator[Job]:
+    programs = sorted(Path("/usr/lib").glob("*/piglit/bin/cl-api-*"))
+    if not programs:
+        sys.exit("suites: piglit's cl-api-* programs are missing; install Debian's piglit")
+    for program in programs:
+        yield Job(program.name, [str(program)], parse_piglit)
+
+
+def pyopencl_jobs(path: Path) -> Iterator[Job]:
+    files = [path] if path.is_file() else sorted(path.glob("test_*.py"))
+    if not files:
+        sys.exit(f"suites: {path} is neither a test file nor a folder with test_*.py files")
+    for file in files:
+        command = [sys.executable, "-m", "pytest", "--verbose", "-p", "no:cacheprovider", str(file.resolve())]
+        yield Job(file.name, command, parse_pytest)
+
+
+def run(job: Job, folder: Path, variables: dict[str, object]) -> tuple[Results, str]:
+    """The tests' results, and how the process ended."""
+    # pytest puts parameters into the tests' names, and a set's order depends on the hash seed.
+    environment = {**os.environ, "PYTHONHASHSEED": "0", **{name: str(value) for name, value in variables.items()}}
+    try:
+        done = subprocess.run(job.command, env=environment, cwd=folder, capture_output=True, timeout=TIMEOUT)
+    except subprocess.TimeoutExpired as expired:
+        output, ending = expired.stdout or b"", "timeout"
+    else:
+        output = done.stdout
+        ending = f"signal {-done.returncode}" if done.returncode < 0 else f"exit {done.returncode}"
+    # A platform's name in a test's name ends with its address.
+    return job.parse(re.sub(r" at 0x[0-9a-f]+", "", output.decode(errors="replace"))), ending
+
+
+def reading_faults(traces: list[Path]) -> Iterator[str]:
+    for trace in traces:
+        for words in READERS:
+            done = subprocess.run([REPORT, *words, trace], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+            if done.returncode not in (0, 1):
+                yield f"cltrace-report {' '.join(words)} ended with {done.returncode}: {done.stderr.strip()}"
+
+
+def compare(job: Job, folder: Path, totals: Counter[str]) -> list[str]:
+    """Prints a line on one job, and returns what went wrong. The traced run goes first, to meet any cold cache."""
+    traced, traced_ending = run(job, folder, shim_env(folder))
+    plain, plain_ending = run(job, folder, {})
+    traces = sorted(folder.glob("*.cltrace"))
+    faults = [
+        f"{name}: {plain.get(name, 'absent')} untraced, {traced.get(name, 'absent')} traced"
+        for name in {**plain, **traced}
+        if plain.get(name) != traced.get(name)
+    ]
+    if plain_ending != traced_ending:
+        faults.append(f"{plain_ending} untraced, {traced_ending} traced")
+    if not traces:
+        faults.append("left no trace")
+    faults += reading_faults(traces)
+
+    counts = Counter(plain.values())
+    totals.update(counts)
+    print(f"{job.name}: {describe(counts)}; {plain_ending}; {'DIFFERS' if faults else 'same traced'}", flush=True)
+    return faults
+
+
+def describe(counts: Counter[str]) -> str:
+    return ", ".join(f"{count} {result}" for result, count in counts.most_common()) or "no results"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="scripts/suites", description=__doc__)
+    parser.add_argument("--piglit", action="store_true", help="run the cl-api-* programs of Debian's piglit")
+    parser.add_argument(
+        "--pyopencl",
+        metavar="PATH",
+        type=Path,
+        nargs="+",
+        default=[],
+        help="run the test folder, or test files, from the source of the installed pyopencl",
+    )
+    parser.add_argument("--keep", metavar="FOLDER", type=Path, help="leave the traces under this folder")
+    options = parser.parse_args()
+    jobs = list(piglit_jobs()) if options.piglit else []
+    jobs += [job for path in options.pyopencl for job in pyopencl_jobs(path)]
+    if not jobs:
+        parser.error("name a suite: --piglit, --pyopencl PATH, or both")
+    if not (SHIM.exists() and REPORT.exists()):
+        parser.error(f"{SHIM.parent} lacks the shim or cltrace-report; run make")
+
+    totals: Counter[str] = Counter()
+    differing = 0
+    with tempfile.TemporaryDirectory(prefix="cltrace-suites-") as scratch:
+        parent = (options.keep or Path(scratch)).resolve()
+        parent.mkdir(parents=True, exist_ok=True)
+        for job in jobs:
+            faults = compare(job, Path(tempfile.mkdtemp(prefix=f"{job.name}-", dir=parent)), totals)
+            differing += bool(faults)
+            for fault in faults:
+                print(f"    {fault}", flush=True)
+    print(f"{len(jobs)} programs, {differing} differing; untraced results: {describe(totals)}")
+    return 1 if differing or not totals else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
