@@ -34,12 +34,15 @@ static bool is_version_of(const struct call_info *row, struct bytes name)
 void found_function_wrap(struct call *call)
 {
     void *function = (void *)call_output(call, FIELD_ADDRESS);
+    void **answer = (void **)call_argument(call, FIELD_ADDRESS);
     struct bytes name = peek_string(call_argument(call, FIELD_NAME), 128);
-    for (const struct call_table *const *table = call_tables; function && name.data && name.size && *table; table++) {
+    if (!answer || !function || !name.data || !name.size)
+        return;
+    for (const struct call_table *const *table = call_tables; *table; table++) {
         for (const struct call_info *row = (*table)->rows; row < (*table)->rows + (*table)->count; row++) {
             void *wrapper = is_version_of(row, name) ? wrap_if_exported_as(row, function) : NULL;
             if (wrapper) {
-                *(void **)call_argument(call, FIELD_ADDRESS) = wrapper;
+                *answer = wrapper;
                 return;
             }
         }

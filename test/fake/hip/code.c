@@ -152,7 +152,7 @@ EXPORT int hipModuleGetGlobal(void **address, size_t *size, const struct code *m
 {
     REQUIRE(address && size && module && name, INVALID_VALUE);
     struct bytes object = object_in(module->image);
-    REQUIRE(memmem(object.data, object.size, name, strlen(name) + 1), NOT_FOUND);
+    REQUIRE(object.data && memmem(object.data, object.size, name, strlen(name) + 1), NOT_FOUND);
     *address = device_allocate(*size = GLOBAL_SIZE);
     return answer(SUCCESS);
 }
