@@ -23,6 +23,7 @@ struct kernel {
         POINTER_UNKNOWN, /* machine code does not say */
         POINTER_FOLLOWED,
         POINTER_NOT_FOLLOWED,
+        POINTER_OFFSET, /* a parameter named byte_offset, which is added to the pointer before it */
     } uses[MAX_KERNEL_PARAMETERS];
     int shared_size_limit;
 };

@@ -9,6 +9,7 @@ enum {
 };
 
 struct CUctx_st {
+    unsigned long long id;         /* 0 until it is asked for, and again after a reset */
     unsigned launches_since_fault; /* counting the faulting one */
     bool fault_reported;
 };
@@ -79,6 +80,28 @@ CUresult cuDevicePrimaryCtxRelease_v2(CUdevice device)
     REQUIRE(primary_references > 0, CUDA_ERROR_INVALID_CONTEXT);
     if (--primary_references == 0)
         *primary = (struct CUctx_st){0};
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxReset_v2(CUdevice device)
+{
+    ENTER(NEED_INIT);
+    REQUIRE(device == 0, CUDA_ERROR_INVALID_DEVICE);
+    if (primary)
+        *primary = (struct CUctx_st){0};
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetId(CUcontext context, unsigned long long *id)
+{
+    static unsigned long long latest_id;
+    ENTER(context ? NEED_INIT : NEED_CONTEXT);
+    context = context ? context : current;
+    REQUIRE(handle_kind_of(context) == HANDLE_CONTEXT, CUDA_ERROR_INVALID_CONTEXT);
+    REQUIRE_VALUE(id);
+    if (!context->id)
+        context->id = ++latest_id;
+    *id = context->id;
     return CUDA_SUCCESS;
 }
 

@@ -79,6 +79,7 @@ enum handle_kind {
     HANDLE_LIBRARY,
     HANDLE_FUNCTION,
     HANDLE_KERNEL,
+    HANDLE_GRAPH,
 };
 
 /* Zeroed memory of the given size. */
@@ -89,6 +90,12 @@ CUresult handle_destroy(const void *handle, enum handle_kind kind);
 
 /* streams.c */
 CUresult stream_check(CUstream stream);
+
+/* graphs.c: whether the stream is capturing. If so, the work has become a node of its graph. */
+bool capture_takes(CUstream stream, bool faults);
+
+/* Fails, and spoils the captures, if a capture in global mode forbids this thread the calls that may wait. */
+CUresult capture_check_unsafe_call(void);
 
 /* memory.c */
 CUresult device_allocate(CUdeviceptr *address, size_t size);

@@ -59,6 +59,7 @@ static CUresult launch(const CUlaunchConfig *shape, CUfunction function, void **
         return CUDA_ERROR_INVALID_VALUE;
 
     bool faults = false;
+    CUdeviceptr pointer = 0;
     for (int index = 0; index < kernel->parameter_count; index++) {
         const void *argument = argument_at(kernel, index, arguments, extra);
         if (!argument)
@@ -66,10 +67,14 @@ static CUresult launch(const CUlaunchConfig *shape, CUfunction function, void **
         CUdeviceptr address;
         if (kernel->parameters[index].size == sizeof address) {
             memcpy(&address, argument, sizeof address);
-            faults |= faults_on(kernel->uses[index], address);
+            if (kernel->uses[index] == POINTER_OFFSET)
+                faults |= faults_on(POINTER_FOLLOWED, pointer + address);
+            else
+                faults |= faults_on(kernel->uses[index], pointer = address);
         }
     }
-    context_queue_launch(faults);
+    if (!capture_takes(shape->hStream, faults))
+        context_queue_launch(faults);
     return CUDA_SUCCESS;
 }
 

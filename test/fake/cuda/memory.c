@@ -117,6 +117,7 @@ CUresult cuMemHostRegister_v2(void *host, size_t size, unsigned flags)
 {
     (void)flags;
     ENTER(NEED_SOUND_CONTEXT);
+    PROCEED(capture_check_unsafe_call());
     struct allocation *known = allocation_at((CUdeviceptr)host);
     REQUIRE(!known || known->kind != MEMORY_REGISTERED, CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED);
     REQUIRE_VALUE(host && size && !known);

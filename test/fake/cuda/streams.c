@@ -37,13 +37,11 @@ CUresult cuStreamQuery(CUstream stream)
     return cuStreamSynchronize(stream);
 }
 
-CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status)
+CUresult cuStreamGetCtx(CUstream stream, CUcontext *context)
 {
-    ENTER(NEED_SOUND_CONTEXT);
+    ENTER(NEED_CONTEXT);
     PROCEED(stream_check(stream));
-    REQUIRE_VALUE(status);
-    *status = CU_STREAM_CAPTURE_STATUS_NONE;
-    return CUDA_SUCCESS;
+    return cuCtxGetCurrent(context);
 }
 
 CUresult cuStreamWriteValue32_v2(CUstream stream, CUdeviceptr address, cuuint32_t value, unsigned flags)
@@ -53,7 +51,7 @@ CUresult cuStreamWriteValue32_v2(CUstream stream, CUdeviceptr address, cuuint32_
     PROCEED(stream_check(stream));
     void *target = device_bytes(address, sizeof value);
     REQUIRE_VALUE(target);
-    if (context_is_running())
+    if (!capture_takes(stream, false) && context_is_running())
         memcpy(target, &value, sizeof value);
     return CUDA_SUCCESS;
 }

@@ -45,6 +45,8 @@ static void find_pointer_uses(struct kernel *kernel, struct bytes ptx)
         for (char *word; (word = strtok_r(name ? NULL : declaration, " \t\r\n", &position));)
             name = word;
         kernel->uses[index] = name && is_followed(rest, name) ? POINTER_FOLLOWED : POINTER_NOT_FOLLOWED;
+        if (name && strcmp(name, "byte_offset") == 0)
+            kernel->uses[index] = POINTER_OFFSET;
     }
     free(text);
 }
