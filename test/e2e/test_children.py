@@ -115,6 +115,12 @@ def test_a_signal_is_reported_as_a_shell_would(tmp_path, way):
     assert [build["status"] for build in builds_of(result)] == [128 + 9]
 
 
+def test_children_of_several_threads_keep_their_own_results(tmp_path):
+    builds = builds_of(start(tmp_path, "threads", [stand_in(tmp_path, 'echo "$1" >&2; exit "$1"')]))
+    seen = sorted((build["status"], build["options"][1], build["logs"][0]["text"]) for build in builds)
+    assert seen == [(number, f"{number}", f"{number}\n") for number in range(100)]
+
+
 def test_a_child_that_outlives_its_parent_is_unfinished(tmp_path):
     result = start(tmp_path, "wait", [stand_in(tmp_path, "kill -9 $PPID"), "kernel.ptx"])
     assert [build["outcome"] for build in builds_of(result)] == ["unfinished"]

@@ -6,6 +6,7 @@ import shlex
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 
 way, *command = sys.argv[1:]
 
@@ -37,7 +38,17 @@ def spawning(wait):
     return wait(os.posix_spawnp(command[0], command, os.environ, file_actions=[log, (os.POSIX_SPAWN_DUP2, 1, 2)]))
 
 
+def in_threads():
+    """Runs it many times at once, each with its number as a last argument."""
+    with ThreadPoolExecutor(8) as pool:
+        results = pool.map(
+            lambda number: subprocess.run([*command, str(number)], capture_output=True, check=False), range(100)
+        )
+        return sum(result.returncode != number for number, result in enumerate(results))
+
+
 WAYS = {
+    "threads": in_threads,
     "vfork-file": with_file,
     "vfork-pipe": with_pipe,
     "fork-file": lambda: with_file(preexec_fn=os.getpid),
