@@ -1,5 +1,4 @@
-#include <openacc.h>
-
+#include "runtime.h"
 #include "solver.h"
 
 double *device_address(double *host)

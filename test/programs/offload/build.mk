@@ -15,7 +15,7 @@ $(OFFLOAD_DIRECTIVES): $(OFFLOAD_SOURCES)/directives.c
 	@mkdir -p $(@D)
 	$(OFFLOAD_COMPILE) -Wno-unknown-pragmas -Wno-unused-parameter $(OFFLOAD_FLAGS) -o $@ $<
 
-$(OFFLOAD_PROGRAMS)/libsolver.so: $(addprefix $(OFFLOAD_SOURCES)/,solver.c address.c solver.h)
+$(OFFLOAD_PROGRAMS)/libsolver.so: $(addprefix $(OFFLOAD_SOURCES)/,solver.c address.c solver.h runtime.h)
 	@mkdir -p $(@D)
 	$(OFFLOAD_COMPILE) -fopenacc $(FOR_NVIDIA) -shared -o $@ $(filter %.c,$^)
 
@@ -32,6 +32,11 @@ $(OFFLOAD_PROGRAMS)/libgomp-1.so: $(OFFLOAD_PROGRAMS)/runtime/libgomp.so.1
 $(OFFLOAD_PROGRAMS)/libwheel.so: $(OFFLOAD_SOURCES)/address.c $(OFFLOAD_PROGRAMS)/libgomp-1.so
 	$(OFFLOAD_COMPILE) -shared -o $@ $^ -Wl,-rpath,'$$ORIGIN'
 
+$(OFFLOAD_PROGRAMS)/accumulator: $(OFFLOAD_SOURCES)/accumulator.c
+	@mkdir -p $(@D)
+	$(OFFLOAD_COMPILE) -DLIBRARY -shared -o $(@D)/libaccumulator.so $<
+	$(OFFLOAD_COMPILE) -o $@ $< -L$(@D) -laccumulator -Wl,-rpath,'$$ORIGIN'
+
 # The fake driver, with what libgomp's plugin needs beyond it. driver.c has the cuLaunchKernel of this one.
 FAKE_LAUNCH := $(call objects,test/fake/cuda/launch.c)
 $(BUILD)/obj/$(OFFLOAD_SOURCES)/plain_launch.o: $(FAKE_LAUNCH)
@@ -45,9 +50,9 @@ $(OFFLOAD_PROGRAMS)/driver/libcuda.so.1: $(BUILD)/obj/$(OFFLOAD_SOURCES)/plain_l
 
 ifneq ($(wildcard $(shell $(OFFLOAD_CC) -print-file-name=accel/nvptx-none/mkoffload)),)
 OFFLOAD_TEST_PROGRAMS := $(OFFLOAD_RUNTIME) $(OFFLOAD_DIRECTIVES) $(FAKE_NVIDIA_DRIVER) \
-	$(addprefix $(OFFLOAD_PROGRAMS)/,libsolver.so libwheel.so driver/libcuda.so.1)
+	$(addprefix $(OFFLOAD_PROGRAMS)/,accumulator libsolver.so libwheel.so driver/libcuda.so.1)
 endif
 TEST_PROGRAMS += $(OFFLOAD_TEST_PROGRAMS)
 
 .PHONY: offload-test-programs
-offload-test-programs: $(OFFLOAD_TEST_PROGRAMS)
+offload-test-programs: $(OFFLOAD_TEST_PROGRAMS) $(addprefix $(BUILD)/test/programs/cuda/,proc_address linked)

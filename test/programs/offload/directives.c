@@ -1,11 +1,10 @@
 /* Usage: directives STEP... Takes each step in turn; those that compute print a sum. */
 #include <err.h>
-#include <omp.h>
-#include <openacc.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "base/array.h"
+#include "runtime.h"
 
 enum {
     TERMS = 1000

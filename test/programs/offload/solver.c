@@ -1,7 +1,8 @@
 #include "solver.h"
 
-#include <openacc.h>
 #include <stdlib.h>
+
+#include "runtime.h"
 
 enum {
     CELL_COUNT = 256,
