@@ -49,6 +49,14 @@ bool status_is_failure(enum api api, int32_t status)
     return status != 0 && !(has_cuda_statuses(api) && status == CUDA_ERROR_NOT_READY);
 }
 
+bool status_is_shortage(enum api api, int32_t status)
+{
+    if (api == API_OPENCL)
+        return status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY ||
+               status == CL_INVALID_BUFFER_SIZE;
+    return has_cuda_statuses(api) && status == CUDA_ERROR_OUT_OF_MEMORY;
+}
+
 bool status_is_fault(enum api api, int32_t status)
 {
     if (api == API_OPENCL)

@@ -30,6 +30,9 @@ bool status_is_failure(enum api api, int32_t status);
 /* Whether a status says that device code faulted earlier, whichever call reports it. */
 bool status_is_fault(enum api api, int32_t status);
 
+/* Whether a status says that there was not enough memory. */
+bool status_is_shortage(enum api api, int32_t status);
+
 struct constant {
     int64_t value;
     const char *name;

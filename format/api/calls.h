@@ -106,6 +106,12 @@ static inline bool action_registers(enum action action)
     return action >= ACTION_REGISTER_IMAGE && action <= ACTION_REGISTER_GLOBAL;
 }
 
+/* Fills too. */
+static inline bool action_copies(enum action action)
+{
+    return action >= ACTION_COPY && action <= ACTION_FILL;
+}
+
 static inline bool action_concerns_graphs(enum action action)
 {
     return action >= ACTION_BEGIN_CAPTURE && action <= ACTION_DESTROY_GRAPH;

@@ -6,6 +6,7 @@
 #include "shim/blame/blame.h"
 #include "shim/call/arguments.h"
 #include "shim/call/binding.h"
+#include "shim/call/pointers.h"
 #include "shim/hook/hook.h"
 #include "shim/host/address_map.h"
 #include "shim/host/peek.h"
@@ -155,6 +156,7 @@ static inline void write_exit(struct call *call, uint8_t *scratch, unsigned dept
         record_put_number(&call->record, FIELD_STATUS, (uint32_t)call->status);
     else
         arguments_record_outputs(call);
+    pointers_after_call(call);
     if (after)
         after(call);
     if (is_notable && !call->wants_site)
@@ -177,6 +179,7 @@ static inline void record_around(struct call *call, struct binding *binding, uns
     enum retention retention = binding->info->policy == POLICY_KEPT ? RETAIN_KEPT : RETAIN_ROUTINE;
     if (scratch) {
         begin_entry(call, binding, scratch, depth);
+        pointers_before_call(call);
         if (binding->handler && binding->handler->before)
             binding->handler->before(call);
         if (call->wants_site)

@@ -31,5 +31,9 @@ void cuda_launch_begins(struct call *call);
 struct kernel *cuda_find_kernel(const struct call *call, uintptr_t handle);
 void cuda_put_triple(struct record_writer *record, enum field field, unsigned x, unsigned y, unsigned z);
 
+/* memory.c */
+void cuda_allocation_returned(struct call *call);
+void cuda_shared_memory_opened(struct call *call);
+
 /* graphs.c */
 void cuda_graph_changed(struct call *call);

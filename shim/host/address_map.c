@@ -11,6 +11,7 @@
 #define HIGHEST_POINTER ((uint64_t)1 << 48)
 
 enum {
+    ANSWER_BITS = 2,
     PAGE_SHIFT = 12,
     LARGE_SHIFT = 21,
     LARGEST_MAP = 16 << 20,
@@ -23,7 +24,7 @@ enum {
 struct mapping {
     uint64_t start, end;
     struct bytes line;
-    bool is_readable, is_recorded;
+    bool is_readable, is_plain, is_recorded;
 };
 
 static struct {
@@ -61,6 +62,8 @@ static void read_map(void)
         mapping->start = strtoull(line, &rest, 16);
         mapping->end = strtoull(rest + 1, &rest, 16);
         mapping->is_readable = rest < end && rest[1] == 'r';
+        mapping->is_plain = mapping->is_readable && !memmem(line, (size_t)(end - line), "/dev/nvidia-uvm", 15) &&
+                            !memmem(line, (size_t)(end - line), "/dev/dri/", 9);
         mapping->line = (struct bytes){(const uint8_t *)line, (size_t)(end + 1 - line)};
     }
 }
@@ -88,19 +91,22 @@ static void write_lines(struct bytes lines, bool is_whole)
     recorder_write(&record, RETAIN_KEPT);
 }
 
+/* An entry is a page's address, with its size's shift and then its `enum mapped` in the low bits. */
 static inline uint64_t granule(uint64_t address, unsigned shift)
 {
-    return address >> shift << shift | shift;
+    return address >> shift << shift | shift << ANSWER_BITS;
 }
 
 static inline uint64_t *settled_entry(uint64_t key)
 {
-    return &map.settled[key * 0x9e3779b97f4a7c15u >> 52];
+    return &map.settled[key * 0x9e3779b97f4a7c15U >> 52];
 }
 
-static inline bool is_settled(uint64_t key)
+static inline bool is_settled(uint64_t key, enum mapped *answer)
 {
-    return __atomic_load_n(settled_entry(key), __ATOMIC_RELAXED) == key;
+    uint64_t difference = __atomic_load_n(settled_entry(key), __ATOMIC_RELAXED) ^ key;
+    *answer = (enum mapped)(difference % (1 << ANSWER_BITS));
+    return difference >> ANSWER_BITS == 0;
 }
 
 /* This asks without touching the page, which for managed memory would move it off the device. */
@@ -109,12 +115,12 @@ static bool is_mapped(uint64_t address)
     return syscall(SYS_msync, address & ~((uint64_t)getpagesize() - 1), 1UL, MS_ASYNC) == 0;
 }
 
-static void settle(uint64_t address)
+static enum mapped settle(uint64_t address)
 {
     struct mapping *mapping = find(address);
     if (!mapping && is_mapped(address)) {
         if (map.reads >= FREE_READS && clock_nanoseconds() - map.read_at < NANOSECONDS_BETWEEN_READS)
-            return;
+            return MAPPED_OPAQUE;
         read_map();
         mapping = find(address);
     }
@@ -125,7 +131,21 @@ static void settle(uint64_t address)
     uint64_t large = address >> LARGE_SHIFT << LARGE_SHIFT;
     bool covers_large = mapping && mapping->start <= large && mapping->end - large >= (uint64_t)1 << LARGE_SHIFT;
     uint64_t key = granule(address, covers_large ? LARGE_SHIFT : PAGE_SHIFT);
-    __atomic_store_n(settled_entry(key), key, __ATOMIC_RELAXED);
+    enum mapped answer = !mapping ? MAPPED_NOT : mapping->is_plain ? MAPPED_PLAIN : MAPPED_OPAQUE;
+    __atomic_store_n(settled_entry(key), key | answer, __ATOMIC_RELAXED);
+    return answer;
+}
+
+enum mapped address_map_note(uint64_t word)
+{
+    enum mapped answer = MAPPED_NOT;
+    if (word < LOWEST_POINTER || word >= HIGHEST_POINTER || is_settled(granule(word, LARGE_SHIFT), &answer) ||
+        is_settled(granule(word, PAGE_SHIFT), &answer))
+        return answer;
+    pthread_mutex_lock(&map.lock);
+    answer = settle(word);
+    pthread_mutex_unlock(&map.lock);
+    return answer;
 }
 
 void address_map_note_words(struct bytes data)
@@ -133,12 +153,7 @@ void address_map_note_words(struct bytes data)
     for (size_t offset = 0; offset + sizeof(uint64_t) <= data.size; offset += sizeof(uint64_t)) {
         uint64_t word;
         memcpy(&word, data.data + offset, sizeof word);
-        if (word < LOWEST_POINTER || word >= HIGHEST_POINTER || is_settled(granule(word, LARGE_SHIFT)) ||
-            is_settled(granule(word, PAGE_SHIFT)))
-            continue;
-        pthread_mutex_lock(&map.lock);
-        settle(word);
-        pthread_mutex_unlock(&map.lock);
+        address_map_note(word);
     }
 }
 

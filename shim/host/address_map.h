@@ -5,7 +5,16 @@
 
 void address_map_start(void);
 
-/* Records each mapping that an aligned word of `data` points into, unless the trace has it already. */
+enum mapped {
+    MAPPED_NOT,
+    MAPPED_OPAQUE, /* reserved, or a device's */
+    MAPPED_PLAIN,
+};
+
+/* Records the mapping that `word` points into, unless the trace has it already. The answer may be out of date. */
+enum mapped address_map_note(uint64_t word);
+
+/* The same for each aligned word of `data`. */
 void address_map_note_words(struct bytes data);
 
 /* Records every readable mapping. Only the first few calls in a process do anything. */

@@ -148,39 +148,6 @@ static void newer_toolchains(void **state)
     assert_verdict_starts("error[unexplained-failure]");
 }
 
-static void a_host_pointer_needs_a_fault(void **state)
-{
-    (void)state;
-    struct process *process = story_begin(API_CUDA, "sm_90", 90);
-    struct host_pointer *pointer = story_host_pointer("_Z5scalePf", true);
-    assert_verdict_starts("note[host-pointer-as-device]");
-    story_call("cuCtxSynchronize", ACTION_WAIT_CONTEXT, 700, NULL);
-    story_call("cuMemAlloc", ACTION_ALLOCATE_DEVICE, 700, NULL);
-    assert_verdict_starts("error[host-pointer-as-device] scale(float*) was given a host pointer in argument 0\n");
-    assert_verdict_lacks("unexplained");
-
-    pointer->completed = true;
-    assert_verdict_starts("error[unexplained-failure]");
-    pointer->completed = false;
-    process->devices.items[0]->reads_pageable_memory = true;
-    assert_verdict_starts("error[unexplained-failure]");
-}
-
-static void weak_evidence_blames_no_pointer(void **state)
-{
-    (void)state;
-    story_begin(API_CUDA, "sm_90", 90);
-    story_host_pointer("check", true);
-    story_call("cuCtxSynchronize", ACTION_WAIT_CONTEXT, 710, NULL);
-    assert_verdict_starts("error[unexplained-failure]");
-
-    story_begin(API_CUDA, "sm_90", 90);
-    story_host_pointer("add", false);
-    story_host_pointer("reduce", false);
-    story_call("cuCtxSynchronize", ACTION_WAIT_CONTEXT, 700, NULL);
-    assert_verdict_starts("error[unexplained-failure]");
-}
-
 static void a_copy_to_a_missing_global_is_its_consequence(void **state)
 {
     (void)state;
@@ -216,8 +183,6 @@ int main(void)
         cmocka_unit_test(amd_targets),
         cmocka_unit_test(a_compiler_too_old_for_the_gpu),
         cmocka_unit_test(newer_toolchains),
-        cmocka_unit_test(a_host_pointer_needs_a_fault),
-        cmocka_unit_test(weak_evidence_blames_no_pointer),
         cmocka_unit_test(a_copy_to_a_missing_global_is_its_consequence),
         cmocka_unit_test(routine_failures_explain_no_exit),
     };

@@ -106,3 +106,12 @@ char *field_string(const struct process *process, struct bytes fields, enum fiel
 {
     return value_string(process, record_find(fields, field));
 }
+
+const char *intern(struct process *process, struct bytes text)
+{
+    uint64_t key = hash_bytes(text.data, text.size);
+    char *known = map_get(&process->state->labels, key);
+    if (!known)
+        map_put(&process->state->labels, key, known = string_copy(text));
+    return known;
+}

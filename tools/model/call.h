@@ -64,6 +64,9 @@ void call_values_free(struct call_values *values);
 bool call_each_kernel(const struct process *process, const struct call *call,
                       bool (*visit)(void *context, const char *name), void *context);
 
+/* Whether an argument of the call, a launch's included, or a pointer that it copies, points into this range. */
+bool call_mentions(const struct call *call, uint64_t start, uint64_t size);
+
 /* "cuMemAlloc_v2(size=64)". The caller frees. */
 char *call_describe(const struct process *process, const struct call *call);
 

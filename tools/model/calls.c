@@ -122,8 +122,9 @@ static struct subject apply(struct process *process, struct thread *thread, stru
         kernel_call_ends(process, frame, &subject);
     if (frame->call.api == API_HIP)
         registration_call_ends(process, frame, &subject);
+    misuse_check_call(process, &frame->call);
     if (frame->call.returned && frame->call.status == 0 && action != ACTION_SET_ARGUMENT) {
-        memory_call_ends(process, &frame->call);
+        memory_call_ends(process, &frame->call, &subject);
         queue_call_ends(process, thread, frame);
     }
     return subject;
@@ -163,6 +164,7 @@ void calls_read_exit(struct process *process, const struct event *event)
 /* The exits of this journal's open calls may have been among the lost records. */
 void calls_read_gap(struct process *process, uint32_t journal)
 {
+    process->state->last_gap = process->state->position;
     map_each (entry, &process->state->threads) {
         struct thread *thread = entry->value;
         while (thread->depth && thread->frames[thread->depth - 1]->journal == journal)

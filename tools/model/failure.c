@@ -7,6 +7,8 @@ enum {
     MOST_DETAILED_FAILURES = 10000
 };
 
+#define MOST_SHORTAGES 256
+
 static uint64_t hash_string(const char *text)
 {
     return text ? hash_bytes(text, strlen(text)) : 0;
@@ -50,10 +52,15 @@ void failure_add(struct process *process, const struct call *call, const struct 
         if (!map_get(&state->successes, purpose))
             map_put(&state->successes, purpose, allocate_zeroed(sizeof(uint64_t)));
         state->has_failed[call->action] = true;
+        if (status_is_shortage(call->api, call->status) && process->shortages.count < MOST_SHORTAGES)
+            *array_push(&process->shortages) = (struct shortage){call->number, memory_holders(process)};
     }
     failure->count++;
     failure->last_position = call->ended;
-    state->has_faulted |= status_is_fault(call->api, call->status);
+    if (!state->has_faulted && status_is_fault(call->api, call->status)) {
+        state->has_faulted = true;
+        in_flight_note(process, call);
+    }
 }
 
 void failure_note_success(struct process *process, const struct call *call, const char *symbol)

@@ -125,7 +125,9 @@ static void launch_graph(struct process *process, const struct graph *graph, con
             launch.inputs = kernel->fields;
             launch.kernel_name = kernel->state->kernel.name;
             if (!(*node)->is_disabled)
-                launch_runs(process, &launch, &(struct kernel_handle){.state = kernel->state}, queue);
+                marks_note_launch(process, queue,
+                                  launch_runs(process, &launch, &(struct kernel_handle){.state = kernel->state}, queue),
+                                  call);
         }
     }
 }

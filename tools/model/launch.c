@@ -1,78 +1,108 @@
-/* Launches. Most are only counted and searched for host pointers; a full copy is made of the few that are kept. */
-#include "tools/model/kernel.h"
+/* Launches. Each goes into its stream's window in a compact form; a full copy is made of the few that are kept. */
+#include "tools/model/flight.h"
 #include "tools/support/text.h"
 
-/* One launch's arguments, whichever way its API gives them. */
-struct argument_source {
-    const struct kernel_handle *handle;
-    bool is_packed, is_known;
-    struct bytes packed;
-    size_t count;
-};
-
-struct raw_argument {
-    enum argument_kind kind;
+/* Precedes each OpenCL argument's value in a flight's bytes. */
+struct stored_argument {
     uint64_t size;
-    struct bytes value;
-    size_t alignment; /* the offset of its first aligned word */
+    uint32_t kind, value_size;
 };
 
-struct watched_pointer {
-    struct host_pointer pointer;
-    const struct queue *queue;
-};
-
-static struct argument_source source_of(const struct kernel_handle *handle, const struct call *call)
+static void flight_fill(struct flight *flight, uint64_t number, const struct call *call,
+                        const struct kernel_handle *handle)
 {
-    if (call->api == API_OPENCL)
-        return (struct argument_source){handle, false, true, {0}, handle->arguments.count};
-    struct value packed = record_find(call->inputs, FIELD_ARGUMENTS);
-    bool is_known = packed.kind == VALUE_BYTES;
-    /* Without a layout, a packed buffer is one argument. */
-    size_t count = !is_known ? 0 : handle->state->has_layout ? handle->state->layout.count : 1;
-    return (struct argument_source){handle, true, is_known && handle->state->has_layout, packed.bytes, count};
-}
-
-static struct raw_argument argument_at(const struct argument_source *source, size_t index)
-{
-    if (!source->is_packed) {
-        const struct held_argument *held = &source->handle->arguments.items[index];
-        return (struct raw_argument){held->kind, held->size, {held->value.items, held->value.count}, 0};
+    size_t size = call->inputs.size;
+    array_each (held, &handle->arguments)
+        size += sizeof(struct stored_argument) + held->value.count;
+    if (flight->bytes.capacity <= size) {
+        flight->bytes.count = 0;
+        array_extend(&flight->bytes, size + 1);
     }
-    struct image_parameter place = source->is_known ? source->handle->state->layout.items[index]
-                                                    : (struct image_parameter){0, (uint32_t)source->packed.size};
-    struct raw_argument argument = {ARGUMENT_VALUE, place.size, {0}, -place.offset % sizeof(uint64_t)};
-    if (place.offset <= source->packed.size && place.size <= source->packed.size - place.offset)
-        argument.value = (struct bytes){source->packed.data + place.offset, place.size};
-    return argument;
+    flight->bytes.count = size;
+    uint8_t *at = flight->bytes.items;
+    if (call->inputs.size)
+        at = mempcpy(at, call->inputs.data, call->inputs.size);
+    array_each (held, &handle->arguments) {
+        at = mempcpy(at, &(struct stored_argument){held->size, held->kind, (uint32_t)held->value.count},
+                     sizeof(struct stored_argument));
+        if (held->value.count)
+            at = mempcpy(at, held->value.items, held->value.count);
+    }
+    flight->call = *call;
+    flight->call.inputs.data = flight->bytes.items;
+    flight->call.outputs = (struct bytes){0};
+    flight->number = number;
+    flight->mark = 0;
+    flight->state = handle->state;
+    flight->is_done = false;
 }
 
-static uint64_t word_at(struct bytes bytes, size_t offset)
+static bool next_stored_argument(struct argument_cursor *cursor, struct raw_argument *argument)
 {
-    uint64_t word;
-    memcpy(&word, bytes.data + offset, sizeof word);
-    return word;
+    const struct flight *flight = cursor->flight;
+    struct stored_argument stored;
+    cursor->is_known = true;
+    if (!cursor->count)
+        cursor->rest = (struct bytes){flight->bytes.items + flight->call.inputs.size,
+                                      flight->bytes.count - flight->call.inputs.size};
+    if (!cursor->rest.size)
+        return false;
+    memcpy(&stored, cursor->rest.data, sizeof stored);
+    *argument =
+        (struct raw_argument){stored.kind, stored.size, {cursor->rest.data + sizeof stored, stored.value_size}, 0};
+    cursor->rest.data += sizeof stored + stored.value_size;
+    cursor->rest.size -= sizeof stored + stored.value_size;
+    return true;
 }
 
-static void copy_argument(const struct process *process, struct argument *argument, struct raw_argument raw,
-                          bool is_opencl)
+/* Without a layout, a packed buffer is one argument. */
+static bool next_packed_argument(struct argument_cursor *cursor, struct raw_argument *argument)
+{
+    const struct kernel_state *state = cursor->flight->state;
+    if (!cursor->count) {
+        struct value packed = record_find(cursor->flight->call.inputs, FIELD_ARGUMENTS);
+        cursor->rest = packed.bytes;
+        cursor->is_known = packed.kind == VALUE_BYTES && state->has_layout;
+    }
+    struct bytes packed = cursor->rest;
+    if (cursor->count >= (cursor->is_known ? state->layout.count : packed.size != 0))
+        return false;
+    struct image_parameter place =
+        cursor->is_known ? state->layout.items[cursor->count] : (struct image_parameter){0, (uint32_t)packed.size};
+    *argument = (struct raw_argument){ARGUMENT_VALUE, place.size, {0}, -place.offset % sizeof(uint64_t)};
+    if (place.offset <= packed.size && place.size <= packed.size - place.offset)
+        argument->value = (struct bytes){packed.data + place.offset, place.size};
+    return true;
+}
+
+bool flight_next_argument(struct argument_cursor *cursor, struct raw_argument *argument)
+{
+    bool found =
+        (cursor->flight->call.api == API_OPENCL ? next_stored_argument : next_packed_argument)(cursor, argument);
+    cursor->count += found;
+    return found;
+}
+
+static void copy_argument(const struct process *process, const struct call *call, struct argument *argument,
+                          struct raw_argument raw)
 {
     *argument = (struct argument){.kind = raw.kind, .size = raw.size};
     if (!raw.size || raw.value.size != raw.size)
         return;
     argument->value = (uint8_t *)string_copy(raw.value);
-    bool may_be_object = is_opencl && raw.kind == ARGUMENT_VALUE && raw.size == sizeof(uint64_t);
-    const struct allocation *object = may_be_object ? memory_object(process, word_at(raw.value, 0)) : NULL;
-    if (object) {
+    bool may_be_object = call->api == API_OPENCL && raw.kind == ARGUMENT_VALUE && raw.size == sizeof(uint64_t);
+    const struct allocation *object =
+        may_be_object ? memory_when(process, word_at(raw.value, 0), true, call->began) : NULL;
+    if (object && is_object(object->kind)) {
         argument->kind = ARGUMENT_OBJECT;
         *array_push(&argument->pointers) = (struct argument_pointer){0, object->address, *object};
         return;
     }
-    for (size_t offset = raw.alignment; offset + sizeof(uint64_t) <= raw.size; offset += sizeof(uint64_t)) {
-        const struct allocation *target = memory_at(process, word_at(raw.value, offset));
+    for (size_t offset = raw.first_word; offset + sizeof(uint64_t) <= raw.size; offset += sizeof(uint64_t)) {
+        uint64_t word = word_at(raw.value, offset);
+        const struct allocation *target = memory_when(process, word, false, call->began);
         if (target)
-            *array_push(&argument->pointers) =
-                (struct argument_pointer){(uint32_t)offset, word_at(raw.value, offset), *target};
+            *array_push(&argument->pointers) = (struct argument_pointer){(uint32_t)offset, word, *target};
     }
 }
 
@@ -104,87 +134,50 @@ static void read_geometry(struct launch *launch, const struct call *call)
         launch->grid[i] = launch->block[i] = launch->dimensions = 1;
 }
 
-static struct launch *launch_copy(const struct process *process, const struct call *call,
-                                  const struct argument_source *source)
+struct launch *flight_expand(const struct process *process, const struct flight *flight)
 {
     struct launch *launch = allocate_zeroed(sizeof *launch);
-    launch->number = process->launches;
-    launch->kernel = &source->handle->state->kernel;
-    launch->arguments_known = source->is_known;
-    call_retain(process, &launch->call, call);
-    read_geometry(launch, call);
-    for (size_t i = 0; i < source->count; i++)
-        copy_argument(process, array_push(&launch->arguments), argument_at(source, i), !source->is_packed);
+    launch->number = flight->number;
+    launch->kernel = &flight->state->kernel;
+    call_retain(process, &launch->call, &flight->call);
+    read_geometry(launch, &flight->call);
+    struct argument_cursor cursor = {.flight = flight};
+    for (struct raw_argument raw; flight_next_argument(&cursor, &raw);)
+        copy_argument(process, &flight->call, array_push(&launch->arguments), raw);
+    launch->arguments_known = cursor.is_known;
     return launch;
 }
 
-static void launch_free(struct launch *launch)
+/* Freed memory often stays mapped, and then the kernel reads or spoils it without a fault. */
+static void check_stale_arguments(struct process *process, const struct flight *flight)
 {
-    if (!launch)
-        return;
-    array_each (argument, &launch->arguments) {
-        free(argument->value);
-        array_free(&argument->pointers);
-    }
-    array_free(&launch->arguments);
-    call_release(&launch->call);
-    free(launch);
-}
-
-/* The earliest launch that is not known to have completed stays: it is the first that could have faulted. */
-static struct host_pointer *watch(struct process *process, const struct kernel *kernel, const struct queue *queue,
-                                  size_t index, size_t offset)
-{
-    uint64_t key = hash_pair((uintptr_t)kernel, (uint64_t)index << 32 | offset);
-    struct watched_pointer *watched = map_get(&process->state->host_pointers, key);
-    if (!watched) {
-        map_put(&process->state->host_pointers, key, watched = allocate_zeroed(sizeof *watched));
-        *array_push(&process->host_pointers) = &watched->pointer;
-    }
-    watched->pointer.count++;
-    if (watched->queue && !queue_has_completed(watched->queue, watched->pointer.launch->call.ended))
-        return NULL;
-    watched->queue = queue;
-    return &watched->pointer;
-}
-
-static void find_host_pointers(struct process *process, const struct call *call, const struct argument_source *source,
-                               const struct queue *queue)
-{
-    for (size_t index = 0; index < source->count; index++) {
-        struct raw_argument raw = argument_at(source, index);
-        /* OpenCL's handles are host addresses, and its kernels take pointers as SVM arguments only. */
-        if (!source->is_packed && raw.kind != ARGUMENT_SVM)
+    struct argument_cursor cursor = {.flight = flight};
+    for (struct raw_argument raw; flight_next_argument(&cursor, &raw);) {
+        if (raw.value.size != sizeof(uint64_t) || (flight->call.api == API_OPENCL && raw.kind != ARGUMENT_SVM))
             continue;
-        for (size_t offset = raw.alignment; offset + sizeof(uint64_t) <= raw.value.size; offset += sizeof(uint64_t)) {
-            uint64_t word = word_at(raw.value, offset);
-            const struct allocation *target = memory_at(process, word);
-            struct host_pointer *pointer = target && target->kind == MEMORY_HOST
-                                               ? watch(process, &source->handle->state->kernel, queue, index, offset)
-                                               : NULL;
-            if (!pointer)
-                continue;
-            launch_free((struct launch *)pointer->launch);
-            pointer->launch = launch_copy(process, call, source);
-            pointer->index = (unsigned)index;
-            pointer->pointer = (struct argument_pointer){(uint32_t)offset, word, *target};
-            pointer->is_whole_argument = raw.size == sizeof word;
-        }
+        uint64_t word = word_at(raw.value, 0);
+        const struct allocation *target = memory_when(process, word, false, flight->call.began);
+        if (!target || !is_stale_at(target, flight->call.began) || target->freed_in_stream || target->joins_neighbours)
+            continue;
+        char *role = string_format("argument %zu", cursor.count - 1);
+        misuse_add(process, MISUSE_STALE, &flight->call, role, word, target);
+        free(role);
     }
 }
 
-void launch_runs(struct process *process, const struct call *call, const struct kernel_handle *handle,
-                 struct queue *queue)
+struct flight *launch_runs(struct process *process, const struct call *call, const struct kernel_handle *handle,
+                           struct queue *queue)
 {
     struct kernel_state *state = handle->state;
-    struct argument_source source = source_of(handle, call);
-    process->launches++;
+    struct flight *flight = queue_push(queue);
+    flight_fill(flight, ++process->launches, call, handle);
     if (state->kernel.launches++ == 0)
-        state->kernel.first = launch_copy(process, call, &source);
+        state->kernel.first = flight_expand(process, flight);
     if (state->build)
         state->build->launches++;
-    if (!process->state->has_faulted)
-        find_host_pointers(process, call, &source, queue);
+    if (process->state->freed)
+        check_stale_arguments(process, flight);
+    return flight;
 }
 
 void launch_call_ends(struct process *process, struct thread *thread, struct frame *frame, struct subject *subject)
@@ -193,24 +186,21 @@ void launch_call_ends(struct process *process, struct thread *thread, struct fra
     struct kernel_handle *handle = kernel_handle_of(process, call->api, record_number(call->inputs, FIELD_KERNEL));
     subject->build = handle->state->build;
     subject->symbol = call->kernel_name = handle->state->kernel.name;
-    if (!call->returned || call->failed) {
-        struct argument_source source = source_of(handle, call);
-        process->launches++;
-        if (!call->returned || failure_is_new(process, call, subject))
-            subject->launch = launch_copy(process, call, &source);
+    struct queue *queue = queue_of(process, thread, frame);
+    if (call->returned && !call->failed) {
+        if (queue_capture(queue))
+            graph_capture_launch(queue_capture(queue), handle->state, call->inputs);
+        else
+            marks_note_launch(process, queue, launch_runs(process, call, handle, queue), call);
         return;
     }
-    struct queue *queue = queue_of(process, thread, frame);
-    if (queue_capture(queue))
-        graph_capture_launch(queue_capture(queue), handle->state, call->inputs);
-    else
-        launch_runs(process, call, handle, queue);
-}
 
-void launches_finish(struct process *process)
-{
-    map_each (entry, &process->state->host_pointers) {
-        struct watched_pointer *watched = entry->value;
-        watched->pointer.completed = queue_has_completed(watched->queue, watched->pointer.launch->call.ended);
-    }
+    process->launches++;
+    if (call->returned && !failure_is_new(process, call, subject))
+        return;
+    struct flight flight = {0};
+    flight_fill(&flight, process->launches, call, handle);
+    flight.call.outputs = call->outputs;
+    subject->launch = flight_expand(process, &flight);
+    array_free(&flight.bytes);
 }

@@ -50,14 +50,3 @@ struct kernel {
     uint64_t launches;
     const struct launch *first; /* its first launch that the driver accepted, or NULL */
 };
-
-/* Plain host memory in a launch's arguments. Kept once for each kernel, argument and offset.
- */
-struct host_pointer {
-    const struct launch *launch;
-    unsigned index; /* of the argument */
-    struct argument_pointer pointer;
-    bool is_whole_argument; /* not a member of a structure */
-    bool completed;         /* a wait that covers the launch succeeded, so the pointer did no harm */
-    uint64_t count;         /* launches that did the same */
-};

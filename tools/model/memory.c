@@ -1,12 +1,14 @@
-#include <CL/cl.h>
-#include <search.h>
-
+/* The set of what is allocated, what was lately freed, and what the host has mapped. */
 #include "tools/model/state.h"
-#include "tools/support/fail.h"
 #include "tools/support/text.h"
 
 /* No system maps the first pages, and most words that are no pointers are below this. */
 #define LOWEST_POINTER 65536
+
+/* How many freed allocations are remembered. */
+enum {
+    GRAVES = 65536
+};
 
 const char *memory_kind_name(enum memory_kind kind)
 {
@@ -19,219 +21,123 @@ const char *memory_kind_name(enum memory_kind kind)
     return names[kind];
 }
 
-/* Ranges that overlap are equal, so a tree holds disjoint ones and a search finds any that a range touches. */
-static int compare_ranges(const void *left_pointer, const void *right_pointer)
+static struct allocation *live_at(const struct process_state *state, uint64_t address, bool as_object)
 {
-    const struct allocation *left = left_pointer, *right = right_pointer;
-    if (left->address < right->address)
-        return right->address - left->address < left->size ? 0 : -1;
-    return left->address == right->address || left->address - right->address < right->size ? 0 : 1;
+    return as_object ? map_get(&state->objects, address) : ranges_find(&state->allocations, address, 1);
 }
 
-static struct allocation *find_range(void *const *tree, uint64_t address, uint64_t size)
+static struct allocation *freed_at(const struct process_state *state, uint64_t address, bool as_object)
 {
-    void *node = tfind(&(struct allocation){.address = address, .size = size}, tree, compare_ranges);
-    return node ? *(struct allocation **)node : NULL;
+    return as_object ? map_get(&state->freed_objects, address) : ranges_find(&state->freed, address, 1);
 }
 
-const struct allocation *memory_at(const struct process *process, uint64_t address)
+struct allocation *memory_live(const struct process *process, uint64_t address, bool as_object)
 {
-    if (address < LOWEST_POINTER)
+    return live_at(process->state, address, as_object);
+}
+
+const struct allocation *memory_when(const struct process *process, uint64_t address, bool as_object, uint64_t position)
+{
+    const struct process_state *state = process->state;
+    if (!address || (address < LOWEST_POINTER && !as_object))
         return NULL;
-    const struct allocation *found = find_range(&process->state->allocations, address, 1);
-    return found ? found : find_range(&process->state->mappings, address, 1);
-}
+    const struct allocation *found = live_at(state, address, as_object);
+    if (found && found->made.position <= position)
+        return found;
+    const struct allocation *freed = freed_at(state, address, as_object);
+    if (freed && freed->made.position <= position && !is_stale_at(freed, position))
+        return freed;
 
-const struct allocation *memory_object(const struct process *process, uint64_t handle)
-{
-    return map_get(&process->state->objects, handle);
+    /* What was allocated later hides what was there. After a gap, a new allocation may be among the lost records. */
+    bool is_stale = freed && freed->made.position <= position && freed->freed.position > state->last_gap;
+    const struct allocation *host = found || (freed && !is_stale) ? NULL : ranges_find(&state->mappings, address, 1);
+    bool is_host_again = host && freed && !as_object &&
+                         (freed->kind == MEMORY_REGISTERED || host->made.position > freed->freed.position);
+    return is_stale && !is_host_again ? freed : host;
 }
 
 bool memory_find(const struct process *process, uint64_t address, struct allocation *found)
 {
-    const struct allocation *allocation = memory_object(process, address);
-    allocation = allocation ? allocation : memory_at(process, address);
+    const struct allocation *allocation = memory_when(process, address, true, UINT64_MAX);
+    if (!allocation || !is_object(allocation->kind))
+        allocation = memory_when(process, address, false, UINT64_MAX);
     if (allocation)
         *found = *allocation;
     return allocation != NULL;
 }
 
-static bool is_object(enum memory_kind kind)
+static void take_out(ranges *set, struct map *objects, const struct allocation *allocation)
 {
-    return kind >= MEMORY_BUFFER;
+    if (is_object(allocation->kind))
+        map_remove(objects, allocation->address);
+    else
+        ranges_remove(set, allocation);
 }
 
-static void forget(struct process *process, struct allocation *allocation)
+static void put_in(ranges *set, struct map *objects, struct allocation *allocation)
+{
+    if (is_object(allocation->kind))
+        map_put(objects, allocation->address, allocation);
+    else
+        ranges_add(set, allocation);
+}
+
+static struct allocation *overlapping(const ranges *set, const struct map *objects, const struct allocation *allocation)
+{
+    return is_object(allocation->kind) ? map_get(objects, allocation->address)
+                                       : ranges_find(set, allocation->address, allocation->size);
+}
+
+/* The ring of graves owns the freed allocations; the sets hold the latest at each address. */
+static void bury(struct process_state *state, struct allocation *allocation)
+{
+    for (struct allocation *earlier; (earlier = overlapping(&state->freed, &state->freed_objects, allocation));)
+        take_out(&state->freed, &state->freed_objects, earlier);
+    put_in(&state->freed, &state->freed_objects, allocation);
+
+    size_t index = state->burials++ % GRAVES;
+    struct allocation **grave = index < state->graves.count ? &state->graves.items[index] : array_push(&state->graves);
+    if (*grave && overlapping(&state->freed, &state->freed_objects, *grave) == *grave)
+        take_out(&state->freed, &state->freed_objects, *grave);
+    free(*grave);
+    *grave = allocation;
+}
+
+void memory_remove(struct process *process, struct allocation *allocation, struct memory_event freed)
 {
     struct process_state *state = process->state;
-    if (is_object(allocation->kind))
-        map_remove(&state->objects, allocation->address);
+    take_out(&state->allocations, &state->objects, allocation);
+    planted_forget(process, allocation->address, is_object(allocation->kind) ? 0 : allocation->size);
+    process->memory[allocation->kind].frees++;
+    process->memory[allocation->kind].held -= allocation->parent ? 0 : allocation->size;
+    allocation->freed = freed;
+    if (freed.call)
+        bury(state, allocation);
     else
-        tdelete(allocation, allocation->kind == MEMORY_HOST ? &state->mappings : &state->allocations, compare_ranges);
-    if (allocation->kind != MEMORY_HOST) {
-        process->memory[allocation->kind].frees++;
-        process->memory[allocation->kind].held -= allocation->parent ? 0 : allocation->size;
-    }
-    free(allocation);
+        free(allocation);
 }
 
 /* Whatever was at the address has been freed, whether or not the trace still shows it. */
-static void add(struct process *process, struct allocation made)
+void memory_add(struct process *process, struct allocation made)
 {
     struct process_state *state = process->state;
-    struct allocation *allocation = memcpy(allocate_zeroed(sizeof made), &made, sizeof made), *earlier;
-    if (is_object(made.kind)) {
-        if ((earlier = map_get(&state->objects, made.address)))
-            forget(process, earlier);
-        map_put(&state->objects, made.address, allocation);
-    } else {
-        void **tree = made.kind == MEMORY_HOST ? &state->mappings : &state->allocations;
-        while ((earlier = find_range(tree, made.address, made.size)))
-            forget(process, earlier);
-        if (!tsearch(allocation, tree, compare_ranges))
-            die("out of memory");
-    }
-    if (made.kind == MEMORY_HOST)
-        return;
+    for (struct allocation *earlier; (earlier = overlapping(&state->allocations, &state->objects, &made));)
+        memory_remove(process, earlier, (struct memory_event){0});
+    put_in(&state->allocations, &state->objects, memcpy(allocate_zeroed(sizeof made), &made, sizeof made));
     struct memory_totals *totals = &process->memory[made.kind];
     totals->allocations++;
     totals->held += made.parent ? 0 : made.size;
     totals->peak = totals->held > totals->peak ? totals->held : totals->peak;
 }
 
-static const char *intern(struct process *process, struct bytes text)
-{
-    uint64_t key = hash_bytes(text.data, text.size);
-    char *known = map_get(&process->state->labels, key);
-    if (!known)
-        map_put(&process->state->labels, key, known = string_copy(text));
-    return known;
-}
-
-/* A line of /proc/self/maps: "55d0c0a00000-55d0c0a21000 rw-p 00000000 00:00 0    [heap]" */
-static void read_mapping(struct process *process, const char *line)
-{
-    char *rest;
-    uint64_t start = strtoull(line, &rest, 16), end = *rest ? strtoull(rest + 1, &rest, 16) : 0;
-    bool is_shared = strlen(rest) > 4 && rest[4] == 's';
-    for (int column = 0; column < 4; column++) {
-        rest += strspn(rest, " ");
-        rest += strcspn(rest, " ");
-    }
-    const char *name = rest + strspn(rest, " ");
-    /* A driver's own mappings are visible to its device, though no recorded call made them. */
-    bool is_drivers =
-        starts_with(name, "/dev/") && !starts_with(name, "/dev/shm/") && (is_shared || !starts_with(name, "/dev/zero"));
-    if (end <= start || is_drivers)
-        return;
-    const char *label = !*name                        ? "anonymous"
-                        : strcmp(name, "[heap]") == 0 ? "heap"
-                        : starts_with(name, "[stack") ? "stack"
-                                                      : name;
-    add(process, (struct allocation){MEMORY_HOST, start, end - start, .label = intern(process, bytes_of(label))});
-}
-
-void memory_read_address_map(struct process *process, struct bytes fields)
-{
-    struct bytes rest = value_bytes(process, record_find(fields, FIELD_TEXT));
-    for (struct bytes line; next_line(&rest, &line);) {
-        char *text = string_copy(line);
-        read_mapping(process, text);
-        free(text);
-    }
-}
-
-static uint64_t either_number(const struct call *call, enum field field)
-{
-    uint64_t number = record_number(call->outputs, field);
-    return number ? number : record_number(call->inputs, field);
-}
-
-static enum memory_kind kind_made_by(enum action action)
-{
-    static const enum memory_kind kinds[ACTION_COUNT] = {
-        [ACTION_ALLOCATE_DEVICE] = MEMORY_DEVICE, [ACTION_MAP_RANGE] = MEMORY_DEVICE,
-        [ACTION_OPEN_IPC] = MEMORY_DEVICE,        [ACTION_ALLOCATE_MANAGED] = MEMORY_MANAGED,
-        [ACTION_ALLOCATE_PINNED] = MEMORY_PINNED, [ACTION_REGISTER_HOST] = MEMORY_REGISTERED,
-        [ACTION_ALLOCATE_SVM] = MEMORY_SVM,       [ACTION_GET_GLOBAL] = MEMORY_GLOBAL,
-        [ACTION_CREATE_BUFFER] = MEMORY_BUFFER,   [ACTION_CREATE_SUB_BUFFER] = MEMORY_BUFFER,
-        [ACTION_CREATE_IMAGE] = MEMORY_IMAGE,     [ACTION_CREATE_SAMPLER] = MEMORY_SAMPLER,
-    };
-    return kinds[action];
-}
-
-static void allocate(struct process *process, const struct call *call, enum memory_kind kind)
-{
-    struct allocation made = {
-        .kind = kind,
-        .address = either_number(call, is_object(kind) ? FIELD_BUFFER : FIELD_ADDRESS),
-        .size = either_number(call, FIELD_SIZE),
-        .flags = record_number(call->inputs, FIELD_FLAGS),
-        .made_by = call->name,
-        .made_in = call->number,
-        .made_at = call->ended,
-        .references = 1,
-    };
-    if (!made.size)
-        made.size = either_number(call, FIELD_PITCH) * record_number(call->inputs, FIELD_HEIGHT);
-    if (kind == MEMORY_PINNED || kind == MEMORY_REGISTERED)
-        made.host_address = made.address;
-    if (is_object(kind) && made.flags & CL_MEM_USE_HOST_PTR)
-        made.host_address = record_number(call->inputs, FIELD_HOST_ADDRESS);
-    if (kind == MEMORY_GLOBAL)
-        made.label = intern(process, value_bytes(process, record_find(call->inputs, FIELD_NAME)));
-    struct bytes region = record_find(call->inputs, FIELD_DESCRIPTION).bytes;
-    if (call->action == ACTION_CREATE_SUB_BUFFER && region.size == sizeof(cl_buffer_region)) {
-        made.parent = made.address;
-        made.address = record_number(call->outputs, FIELD_RESULT);
-        memcpy(&made.size, region.data + offsetof(cl_buffer_region, size), sizeof made.size);
-    }
-    const struct allocation *known =
-        kind == MEMORY_GLOBAL ? find_range(&process->state->allocations, made.address, 1) : NULL;
-    if (made.address && !(known && known->label == made.label))
-        add(process, made);
-}
-
-/* Another thread may have been given the address again before this call's exit was recorded. */
-static void release(struct process *process, const struct call *call)
-{
-    uint64_t size = call->action == ACTION_UNMAP_RANGE ? record_number(call->inputs, FIELD_SIZE) : 1;
-    record_each (value, call->inputs) {
-        struct allocation *found;
-        while (value.field == FIELD_ADDRESS && (found = find_range(&process->state->allocations, value.number, size)) &&
-               found->made_at < call->began)
-            forget(process, found);
-    }
-}
-
-static void count_reference(struct process *process, const struct call *call)
-{
-    struct allocation *object = map_get(&process->state->objects, record_number(call->inputs, FIELD_BUFFER));
-    if (object && call->action == ACTION_RETAIN_BUFFER)
-        object->references++;
-    else if (object && object->made_at < call->began && --object->references == 0)
-        forget(process, object);
-}
-
-void memory_call_ends(struct process *process, const struct call *call)
-{
-    if (kind_made_by(call->action) != MEMORY_UNKNOWN)
-        allocate(process, call, kind_made_by(call->action));
-    else if (call->action == ACTION_FREE || call->action == ACTION_UNMAP_RANGE)
-        release(process, call);
-    else if (call->action == ACTION_RETAIN_BUFFER || call->action == ACTION_RELEASE_BUFFER)
-        count_reference(process, call);
-}
-
 struct allocation_list {
     ARRAY(const struct allocation *) all;
 };
 
-static void collect(const void *node, VISIT order, void *context)
+static void collect(void *context, const struct allocation *allocation)
 {
     struct allocation_list *list = context;
-    if (order == postorder || order == leaf)
-        *array_push(&list->all) = *(const struct allocation *const *)node;
+    *array_push(&list->all) = allocation;
 }
 
 static int compare_addresses(const void *left, const void *right)
@@ -241,10 +147,10 @@ static int compare_addresses(const void *left, const void *right)
     return first < second ? -1 : first > second;
 }
 
-void memory_each(const struct process *process, void (*visit)(void *context, const struct allocation *), void *context)
+void memory_each(const struct process *process, allocation_visitor *visit, void *context)
 {
     struct allocation_list list = {0};
-    twalk_r(process->state->allocations, collect, &list);
+    ranges_each(process->state->allocations, collect, &list);
     map_each (entry, &process->state->objects)
         *array_push(&list.all) = entry->value;
     if (list.all.count)
@@ -252,4 +158,41 @@ void memory_each(const struct process *process, void (*visit)(void *context, con
     array_each (allocation, &list.all)
         visit(context, *allocation);
     array_free(&list.all);
+}
+
+struct tally {
+    struct holders holders;
+    struct map indexes; /* plus one */
+};
+
+static void add_to_holder(void *context, const struct allocation *allocation)
+{
+    struct tally *tally = context;
+    if (allocation->parent || allocation->kind == MEMORY_SAMPLER)
+        return;
+    uint64_t key = hash_pair((uintptr_t)allocation->made.call + allocation->kind, (uintptr_t)allocation->made.site);
+    uintptr_t index = (uintptr_t)map_get(&tally->indexes, key);
+    if (!index) {
+        *array_push(&tally->holders.list) =
+            (struct holder){allocation->kind, allocation->made.call, allocation->made.site, 0, 0};
+        map_put(&tally->indexes, key, (void *)(index = tally->holders.list.count));
+    }
+    tally->holders.list.items[index - 1].count++;
+    tally->holders.list.items[index - 1].bytes += allocation->size;
+}
+
+static int compare_holders(const void *left, const void *right)
+{
+    uint64_t first = ((const struct holder *)left)->bytes, second = ((const struct holder *)right)->bytes;
+    return first > second ? -1 : first < second;
+}
+
+struct holders memory_holders(const struct process *process)
+{
+    struct tally tally = {0};
+    memory_each(process, add_to_holder, &tally);
+    map_free(&tally.indexes);
+    if (tally.holders.list.count)
+        qsort(tally.holders.list.items, tally.holders.list.count, sizeof(struct holder), compare_holders);
+    return tally.holders;
 }

@@ -3,6 +3,8 @@
 
 #include "tools/model/call.h"
 
+struct build;
+
 enum memory_kind {
     MEMORY_UNKNOWN,
     MEMORY_HOST, /* plain host memory */
@@ -18,29 +20,63 @@ enum memory_kind {
     MEMORY_KIND_COUNT,
 };
 
+static inline bool is_object(enum memory_kind kind)
+{
+    return kind >= MEMORY_BUFFER;
+}
+
 /* "device", "managed", ... */
 const char *memory_kind_name(enum memory_kind kind);
+
+/* A call that made or freed memory. The model owns the strings. */
+struct memory_event {
+    const char *call; /* its name; NULL if there was none */
+    const char *site; /* as site_describe() gives it, or NULL */
+    uint64_t number, position;
+};
 
 struct allocation {
     enum memory_kind kind;
     uint64_t address, size;
     uint64_t host_address; /* the host memory that it is made from or mapped at, or 0 */
     uint64_t flags;
-    uint64_t parent;     /* the buffer that a sub-buffer is part of, or 0 */
-    const char *label;   /* a global's name; for host memory "heap", "stack", "anonymous" or a file's path; or NULL */
-    const char *made_by; /* the call's name; NULL for host memory */
-    uint64_t made_in;    /* the call's number */
-    uint64_t made_at;    /* the position of that call's exit */
+    uint64_t parent;   /* the buffer that a sub-buffer is part of, or 0 */
+    const char *label; /* a global's name; for host memory "heap", "stack", "anonymous" or a file's path; or NULL */
+    const struct build *build; /* whose global it is */
+    struct memory_event made, freed;
+    bool joins_neighbours; /* it is mapped into a reserved range, so a copy may run on into the next mapping */
+    bool freed_in_stream;  /* work that is ordered before the free may still use it */
     unsigned references;
 };
+
+/* Whether it had been freed by then. */
+static inline bool is_stale_at(const struct allocation *allocation, uint64_t position)
+{
+    return allocation->freed.call && allocation->freed.position <= position;
+}
 
 struct memory_totals {
     uint64_t allocations, frees; /* counts */
     uint64_t held, peak;         /* bytes */
 };
 
-/* What `address` is at the point that the model has reached; false if nothing is known of it. */
+/* What the allocations of one kind from one place add up to. */
+struct holder {
+    enum memory_kind kind;
+    const char *call, *site; /* as in struct memory_event */
+    uint64_t count, bytes;
+};
+
+struct holders {
+    ARRAY(struct holder) list; /* the largest first */
+};
+
+/* What `address` is, or last was, at the point that the model has reached; false if nothing is known of it. */
 bool memory_find(const struct process *process, uint64_t address, struct allocation *found);
 
 /* Visits what is still allocated, host memory aside, in order of address. */
-void memory_each(const struct process *process, void (*visit)(void *context, const struct allocation *), void *context);
+typedef void allocation_visitor(void *context, const struct allocation *);
+void memory_each(const struct process *process, allocation_visitor *visit, void *context);
+
+/* What is still allocated, by call site. The caller frees the list. */
+struct holders memory_holders(const struct process *process);

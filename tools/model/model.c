@@ -57,6 +57,9 @@ static void read_event(struct process *process, const struct event *event)
     case RECORD_KERNEL:
         kernel_read(process, event);
         break;
+    case RECORD_PROGRESS:
+        marks_read_progress(process, event->fields);
+        break;
     case RECORD_GRAPH:
         graph_read(process, event);
         break;
@@ -128,7 +131,7 @@ static struct process *read_stream(const struct trace_file *file, struct stream 
     read_ending(process, stream);
     calls_finish(process, process->losses.count == 0);
     failures_finish(process);
-    launches_finish(process);
+    in_flight_note(process, NULL);
     if (observer->process_ends)
         observer->process_ends(observer->context, process);
     merge_end(state->merge);

@@ -1,8 +1,9 @@
 /* One traced process. Everything here is owned by the model. */
 #pragma once
 
-#include "tools/model/launch.h"
+#include "tools/model/in_flight.h"
 #include "tools/model/library.h"
+#include "tools/model/misuse.h"
 
 /* The first of the failed calls that have one name, status, build and symbol. */
 struct failure {
@@ -68,7 +69,9 @@ struct process {
     ARRAY(struct failure *) failures;   /* in order */
     ARRAY(struct open_call) open_calls; /* outermost first within a thread */
     ARRAY(struct driver_message) messages;
-    ARRAY(struct host_pointer *) host_pointers;
+    ARRAY(struct misuse *) misuses; /* in order */
+    ARRAY(struct shortage) shortages;
+    ARRAY(struct in_flight *) in_flight; /* at each fault, and last at the end of the trace */
     struct memory_totals memory[MEMORY_KIND_COUNT];
 
     uint64_t calls, launches;

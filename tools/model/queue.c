@@ -1,24 +1,16 @@
 /* Contexts, streams and events: how far each stream's work is known to have completed. */
+#include <CL/cl.h>
 #include <cuda.h>
 
-#include "format/api/hip_abi.h"
-#include "tools/model/state.h"
+#include "tools/model/flight.h"
 #include "tools/support/text.h"
 
-struct context {
-    uint64_t ordinal;
-    bool has_device;
-    uint64_t completed,
-        blocking_completed; /* positions: for all its streams; for those that wait for the default one */
+enum {
+    HIP_COPY_TO_HOST = 2,
+    MOST_DEPENDENCIES = 256,
 };
 
-struct queue {
-    struct context *context;
-    bool is_legacy_default, is_blocking;
-    struct graph *capture;
-    uint64_t completed; /* work that was queued before this position is done */
-};
-
+/* What an event stands for. */
 struct marker {
     struct queue *queue;
     uint64_t position;
@@ -42,11 +34,13 @@ const struct device *current_device(struct process *process, const struct call *
     return context && context->has_device ? device_find(process, call->api, context->ordinal) : NULL;
 }
 
-static struct queue *queue_with_key(struct process *process, const struct thread *thread, uint64_t key)
+static struct queue *queue_with_key(struct process *process, const struct thread *thread, uint64_t key, uint64_t handle)
 {
     struct queue *queue = map_get(&process->state->queues, key);
     if (!queue) {
-        map_put(&process->state->queues, key, queue = allocate_zeroed(sizeof *queue));
+        map_put(&process->state->queues, key,
+                queue = *array_push(&process->state->queue_list) = allocate_zeroed(sizeof *queue));
+        queue->handle = handle;
         queue->context = context_of(process, thread->context);
     }
     return queue;
@@ -54,13 +48,15 @@ static struct queue *queue_with_key(struct process *process, const struct thread
 
 struct queue *queue_of(struct process *process, const struct thread *thread, const struct frame *frame)
 {
-    uint64_t handle = record_number(frame->call.inputs, FIELD_STREAM);
-    if (handle > (uintptr_t)CU_STREAM_PER_THREAD)
-        return queue_with_key(process, thread, handle);
-    bool is_threads_own = handle ? handle == (uintptr_t)CU_STREAM_PER_THREAD : frame->definition->uses_thread_stream;
-    struct queue *queue = queue_with_key(process, thread, hash_pair(thread->context, is_threads_own ? thread->id : 0));
-    queue->is_legacy_default = !is_threads_own;
+    uint64_t handle = record_number(frame->call.inputs, FIELD_STREAM), own = (uintptr_t)CU_STREAM_PER_THREAD;
+    if (handle > own)
+        return queue_with_key(process, thread, handle, handle);
+    bool is_own = handle ? handle == own : frame->definition->uses_thread_stream;
+    struct queue *queue =
+        queue_with_key(process, thread, hash_pair(thread->context, is_own ? thread->id : 0), is_own ? own : 0);
     queue->is_blocking = true;
+    if (!is_own)
+        queue->context->legacy_default = queue;
     return queue;
 }
 
@@ -80,17 +76,83 @@ bool queue_has_completed(const struct queue *queue, uint64_t position)
            (queue->is_blocking && position <= queue->context->blocking_completed);
 }
 
+struct flight *queue_push(struct queue *queue)
+{
+    if (queue->flights.count < FLIGHT_WINDOW) {
+        queue->launches++;
+        return array_push(&queue->flights);
+    }
+    struct flight *oldest = queue_flight(queue, 0);
+    if (queue_has_completed(queue, queue->forgotten_until))
+        queue->forgotten = 0;
+    if (!oldest->is_done && !queue_has_completed(queue, oldest->call.ended)) {
+        queue->forgotten++;
+        queue->forgotten_until = oldest->call.ended;
+    }
+    queue->launches++;
+    return oldest;
+}
+
+/* The index of the first kept launch that ended after `position`. */
+static size_t first_flight_after(const struct queue *queue, uint64_t position)
+{
+    size_t low = 0, high = queue->flights.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (queue_flight(queue, middle)->call.ended <= position)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 static void raise_to(uint64_t *completed, uint64_t position)
 {
     if (position > *completed)
         *completed = position;
 }
 
-static void complete(struct queue *queue, uint64_t position)
+/* Work in a blocking stream and in the legacy default stream waits for the other's earlier work. */
+static void complete_one(struct queue *queue, uint64_t position)
 {
-    raise_to(&queue->completed, position);
-    if (queue->is_legacy_default)
+    queue->completed = position;
+    struct queue *legacy = queue->context->legacy_default;
+    size_t done = queue->is_blocking && legacy ? first_flight_after(queue, position) : 0;
+    if (queue == legacy)
         raise_to(&queue->context->blocking_completed, position);
+    else if (done)
+        raise_to(&legacy->completed, queue_flight(queue, done - 1)->call.began);
+}
+
+/* What a finished stream had waited for is finished too. */
+static void complete(struct queue *first, uint64_t first_position)
+{
+    static ARRAY(struct dependency) reached;
+    *array_push(&reached) = (struct dependency){.other = first, .other_position = first_position};
+    while (reached.count) {
+        struct dependency next = reached.items[--reached.count];
+        struct queue *queue = next.other;
+        if (next.other_position <= queue->completed)
+            continue;
+        complete_one(queue, next.other_position);
+        size_t met = 0;
+        for (; met < queue->dependencies.count && queue->dependencies.items[met].position <= queue->completed; met++)
+            *array_push(&reached) = queue->dependencies.items[met];
+        queue->dependencies.count -= met;
+        if (met)
+            memmove(queue->dependencies.items, queue->dependencies.items + met,
+                    queue->dependencies.count * sizeof next);
+    }
+}
+
+void queue_complete_call(struct queue *queue, uint64_t position)
+{
+    size_t after = queue->is_out_of_order ? first_flight_after(queue, position) : 0;
+    if (!queue->is_out_of_order)
+        complete(queue, position);
+    else if (after && queue_flight(queue, after - 1)->call.ended == position)
+        queue_flight(queue, after - 1)->is_done = true;
 }
 
 static void mark(struct process *process, uint64_t event, struct queue *queue, uint64_t position)
@@ -101,13 +163,58 @@ static void mark(struct process *process, uint64_t event, struct queue *queue, u
     *marker = (struct marker){queue, position, queue_capture(queue)};
 }
 
-static void wait_for_events(const struct process *process, const struct call *call)
+static void events_completed(const struct process *process, const struct call *call)
 {
     record_each (value, call->inputs) {
         const struct marker *marker =
             value.field == FIELD_EVENT ? map_get(&process->state->events, value.number) : NULL;
-        if (marker)
-            complete(marker->queue, marker->position);
+        if (marker && marker->position < call->began)
+            queue_complete_call(marker->queue, marker->position);
+    }
+}
+
+static void wait_for_events(struct process *process, struct thread *thread, const struct frame *frame)
+{
+    record_each (value, frame->call.inputs) {
+        const struct marker *marker =
+            value.field == FIELD_WAIT_FOR ? map_get(&process->state->events, value.number) : NULL;
+        struct queue *queue = marker ? queue_of(process, thread, frame) : NULL;
+        if (!marker || marker->queue == queue)
+            continue;
+        if (graph_is_capturing(marker->capture)) {
+            queue->capture = marker->capture;
+        } else if (!marker->queue->is_out_of_order) {
+            if (queue->dependencies.count == MOST_DEPENDENCIES)
+                queue->dependencies.count--;
+            *array_push(&queue->dependencies) = (struct dependency){frame->call.ended, marker->queue, marker->position};
+        }
+    }
+}
+
+static void create_stream(struct process *process, const struct thread *thread, const struct call *call)
+{
+    uint64_t handle = record_number(call->outputs, FIELD_STREAM);
+    uint64_t flags = record_number(call->inputs, FIELD_FLAGS) | record_number(call->outputs, FIELD_FLAGS);
+    struct queue *queue = queue_with_key(process, thread, handle, handle);
+    queue->context =
+        context_of(process, call->api == API_OPENCL ? record_number(call->inputs, FIELD_CONTEXT) : thread->context);
+    queue->is_blocking = call->api != API_OPENCL && !(flags & CU_STREAM_NON_BLOCKING);
+    queue->is_out_of_order = call->api == API_OPENCL && flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+}
+
+/* A call without a handle means the thread's context; a reset of a device, the contexts on it. */
+static void finish_contexts(struct process *process, const struct thread *thread, const struct call *call)
+{
+    struct value ordinal = record_find(call->inputs, FIELD_ORDINAL);
+    uint64_t handle = record_number(call->inputs, FIELD_CONTEXT);
+    if (ordinal.kind == VALUE_NONE) {
+        raise_to(&context_of(process, handle ? handle : thread->context)->completed, call->began);
+        return;
+    }
+    map_each (entry, &process->state->contexts) {
+        struct context *context = entry->value;
+        if (context->has_device && context->ordinal == ordinal.number)
+            raise_to(&context->completed, call->began);
     }
 }
 
@@ -138,53 +245,51 @@ static bool waits_for_its_stream(const struct call *call)
     return is_to_host && call_parameter_index(call->info, FIELD_STREAM) < 0;
 }
 
+static void enqueued(struct process *process, struct thread *thread, const struct frame *frame)
+{
+    const struct call *call = &frame->call;
+    if (call->api == API_OPENCL || call->action == ACTION_STREAM_WAIT_EVENT)
+        wait_for_events(process, thread, frame);
+    if (call->action != ACTION_LAUNCH && waits_for_its_stream(call))
+        queue_complete_call(queue_of(process, thread, frame), call->api == API_OPENCL ? call->ended : call->began);
+    bool names_its_event = call->action == ACTION_RECORD_EVENT && call->api != API_OPENCL;
+    uint64_t event = record_number(names_its_event ? call->inputs : call->outputs, FIELD_EVENT);
+    if (event)
+        mark(process, event, queue_of(process, thread, frame), call->ended);
+}
+
 void queue_call_ends(struct process *process, struct thread *thread, const struct frame *frame)
 {
     const struct call *call = &frame->call;
-    uint64_t handle;
     switch (call->action) {
     case ACTION_CREATE_CONTEXT:
     case ACTION_SET_CONTEXT:
     case ACTION_PUSH_CONTEXT:
     case ACTION_POP_CONTEXT:
         change_context(process, thread, call);
-        return;
+        break;
     case ACTION_SET_DEVICE:
         thread->context = record_number(call->inputs, FIELD_ORDINAL);
-        return;
-    case ACTION_CREATE_STREAM: {
-        struct queue *queue = queue_with_key(process, thread, record_number(call->outputs, FIELD_STREAM));
-        queue->context = context_of(process, thread->context);
-        queue->is_blocking =
-            call->api != API_OPENCL && !(record_number(call->inputs, FIELD_FLAGS) & CU_STREAM_NON_BLOCKING);
-        return;
-    }
+        break;
+    case ACTION_CREATE_STREAM:
+        create_stream(process, thread, call);
+        break;
+    case ACTION_DESTROY_CONTEXT:
+        process->state->has_faulted = false;
+        finish_contexts(process, thread, call);
+        break;
     case ACTION_WAIT_CONTEXT:
-        handle = record_number(call->inputs, FIELD_CONTEXT);
-        raise_to(&context_of(process, handle ? handle : thread->context)->completed, call->began);
-        return;
+        finish_contexts(process, thread, call);
+        break;
     case ACTION_WAIT_STREAM:
         complete(queue_of(process, thread, frame), call->began);
-        return;
-    case ACTION_STREAM_WAIT_EVENT: {
-        const struct marker *marker = map_get(&process->state->events, record_number(call->inputs, FIELD_WAIT_FOR));
-        if (marker && graph_is_capturing(marker->capture))
-            queue_join_capture(queue_of(process, thread, frame), marker->capture);
-        return;
-    }
+        break;
     case ACTION_WAIT_EVENT:
     case ACTION_GET_EVENT_STATUS:
-        wait_for_events(process, call);
-        return;
-    default:
+        events_completed(process, call);
         break;
+    default:
+        if (call->info && (call->api == API_OPENCL || call->api == API_CUDA || call->api == API_HIP))
+            enqueued(process, thread, frame);
     }
-    if (!call->info)
-        return;
-    if (call->action != ACTION_LAUNCH && waits_for_its_stream(call))
-        complete(queue_of(process, thread, frame), call->began);
-    handle = record_number(
-        call->action == ACTION_RECORD_EVENT && call->api != API_OPENCL ? call->inputs : call->outputs, FIELD_EVENT);
-    if (handle)
-        mark(process, handle, queue_of(process, thread, frame), call->ended);
 }

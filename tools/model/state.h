@@ -3,6 +3,7 @@
 
 #include "base/map.h"
 #include "tools/model/model.h"
+#include "tools/model/ranges.h"
 #include "tools/reader/merge.h"
 
 /* A call that has begun. Its buffer is reused by the thread's next call at that depth. */
@@ -53,12 +54,19 @@ struct process_state {
     struct thread *last_thread;
     struct map threads, definitions, blobs, images, loads;
     struct map programs, builds_by_id, builds_by_output, children, registrations;
-    struct map kernel_handles, kernels_by_name, host_pointers;
+    struct map kernel_handles, kernels_by_name;
     struct map failures, successes;
     struct map contexts, queues, events, graphs;
-    struct map labels, build_files;
-    struct map objects;           /* OpenCL's buffers, images and samplers */
-    void *allocations, *mappings; /* trees of address ranges */
+    ARRAY(struct queue *) queue_list; /* in the order of their first use */
+    struct map early_marks;
+    bool marks_are_current;
+
+    struct map labels, build_files, sites, misuses;
+    struct map objects, freed_objects; /* OpenCL's buffers, images and samplers */
+    ranges allocations, freed, mappings, planted;
+    ARRAY(struct allocation *) graves;
+    uint64_t burials, planted_count;
+    uint64_t last_gap; /* the position of the latest lost records */
 };
 
 /* blob.c */
@@ -67,6 +75,7 @@ const struct blob *blob_of(const struct process *process, struct value value); /
 struct bytes value_bytes(const struct process *process, struct value value);
 char *value_string(const struct process *process, struct value value); /* NULL unless bytes or a blob */
 char *field_string(const struct process *process, struct bytes fields, enum field field);
+const char *intern(struct process *process, struct bytes text); /* one copy of each, for as long as the model */
 
 /* facts.c */
 void facts_read_process(struct process *process, struct bytes fields);
@@ -134,9 +143,15 @@ void kernel_call_ends(struct process *process, struct frame *frame, struct subje
 struct kernel_handle;
 struct queue;
 void launch_call_ends(struct process *process, struct thread *thread, struct frame *frame, struct subject *subject);
-void launch_runs(struct process *process, const struct call *call, const struct kernel_handle *handle,
-                 struct queue *queue);
-void launches_finish(struct process *process);
+struct flight *launch_runs(struct process *process, const struct call *call, const struct kernel_handle *handle,
+                           struct queue *queue);
+
+/* in_flight.c */
+void in_flight_note(struct process *process, const struct call *reporter); /* NULL at the end of the trace */
+
+/* marks.c */
+void marks_note_launch(struct process *process, struct queue *queue, struct flight *flight, const struct call *call);
+void marks_read_progress(struct process *process, struct bytes fields);
 
 /* graph.c */
 struct graph;
@@ -146,16 +161,34 @@ void graph_call_ends(struct process *process, struct thread *thread, const struc
 bool graph_is_capturing(const struct graph *graph);
 void graph_capture_launch(struct graph *graph, struct kernel_state *state, struct bytes fields);
 
-/* memory.c */
+/* memory.c. An address is looked up among OpenCL's handles or among addresses, and then in the host's mappings. */
+struct allocation *memory_live(const struct process *process, uint64_t address, bool as_object);
+const struct allocation *memory_when(const struct process *process, uint64_t address, bool as_object,
+                                     uint64_t position);
+void memory_add(struct process *process, struct allocation made);
+void memory_remove(struct process *process, struct allocation *allocation, struct memory_event freed);
+
+/* host_map.c */
 void memory_read_address_map(struct process *process, struct bytes fields);
-void memory_call_ends(struct process *process, const struct call *call);
-const struct allocation *memory_object(const struct process *process, uint64_t handle);
-const struct allocation *memory_at(const struct process *process, uint64_t address);
+
+/* allocations.c */
+struct memory_event memory_event_of(struct process *process, const struct call *call);
+void memory_call_ends(struct process *process, const struct call *call, const struct subject *subject);
+
+/* misuse.c */
+struct misuse *misuse_add(struct process *process, enum misuse_kind kind, const struct call *call, const char *role,
+                          uint64_t address, const struct allocation *target); /* NULL for a repeat */
+bool misuse_check_returned(struct process *process, const struct call *call, uint64_t address);
+void misuse_check_call(struct process *process, const struct call *call);
+
+/* planted.c */
+void planted_call_ends(struct process *process, const struct call *call);
+void planted_forget(struct process *process, uint64_t address, uint64_t size);
+bool planted_find_bad(const struct process *process, uint64_t address, uint64_t position, struct bad_pointer *found);
 
 /* queue.c */
 const struct device *current_device(struct process *process, const struct call *call);
 struct queue *queue_of(struct process *process, const struct thread *thread, const struct frame *frame);
 struct graph *queue_capture(const struct queue *queue); /* NULL unless its work is being captured */
 void queue_join_capture(struct queue *queue, struct graph *capture);
-bool queue_has_completed(const struct queue *queue, uint64_t position);
 void queue_call_ends(struct process *process, struct thread *thread, const struct frame *frame);

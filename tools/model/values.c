@@ -161,3 +161,19 @@ char *status_describe(enum api api, int32_t status)
     const char *name = status_name(api, status);
     return name ? string_format("%s (%" PRId32 ")", name, status) : string_format("error %" PRId32, status);
 }
+
+bool call_mentions(const struct call *call, uint64_t start, uint64_t size)
+{
+    record_each (value, call->inputs) {
+        if (value.kind == VALUE_NUMBER && field_style(value.field) == STYLE_HEX && value.number - start < size)
+            return true;
+        bool holds_words = value.field == FIELD_ARGUMENTS || value.field == FIELD_DATA || value.field == FIELD_POINTERS;
+        for (size_t at = 0; holds_words && at + sizeof(uint64_t) <= value.bytes.size; at += sizeof(uint64_t)) {
+            uint64_t word;
+            memcpy(&word, value.bytes.data + at, sizeof word);
+            if (word - start < size)
+                return true;
+        }
+    }
+    return false;
+}

@@ -2,6 +2,21 @@
 #include "tools/output/verdict.h"
 
 #include "tools/output/summary.h"
+#include "tools/rules/phrase.h"
+
+static json_t *candidates_json(const struct finding *finding)
+{
+    json_t *list = json_array();
+    array_each (launch, &finding->candidates) {
+        json_t *object = json_object();
+        json_object_set_new(object, "launch", json_of_count((*launch)->number));
+        json_object_set_new(object, "call", json_of_count((*launch)->call.number));
+        json_object_set_new(object, "kernel", json_of_text(phrase_symbol((*launch)->kernel->name)));
+        json_object_set_new(object, "stream", json_of_address((*launch)->stream));
+        json_array_append_new(list, object);
+    }
+    return list;
+}
 
 static json_t *finding_json(const struct finding *finding)
 {
@@ -13,6 +28,8 @@ static json_t *finding_json(const struct finding *finding)
     json_object_set_new(object, "fix", json_of_text(finding->fix ? finding->fix : ""));
     json_object_set_new(object, "pid", finding->process ? json_of_count(finding->process->pid) : json_null());
     json_object_set_new(object, "repeats", json_of_count(finding->repeats));
+    if (finding->candidates.count)
+        json_object_set_new(object, "candidates", candidates_json(finding));
     return object;
 }
 

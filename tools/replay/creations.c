@@ -35,7 +35,7 @@ struct model_observer creations_observer(struct creations *creations)
 struct bytes creations_find(const struct creations *creations, const struct process *process,
                             const struct allocation *object)
 {
-    const struct creation *creation = map_get(&creations->by_call, hash_pair((uintptr_t)process, object->made_in));
+    const struct creation *creation = map_get(&creations->by_call, hash_pair((uintptr_t)process, object->made.number));
     return creation ? (struct bytes){creation->fields, creation->size} : (struct bytes){0};
 }
 

@@ -25,11 +25,6 @@ static bool is_replaced(const struct argument *argument, const struct argument_p
            (uint64_t)pointer->offset + sizeof(uint64_t) <= argument->size;
 }
 
-static bool is_object(enum memory_kind kind)
-{
-    return kind == MEMORY_BUFFER || kind == MEMORY_IMAGE || kind == MEMORY_SAMPLER;
-}
-
 /* One allocation may be met twice, by itself and as a sub-buffer's parent; it gets the larger size. */
 static struct region *region_of(const struct allocation *target, struct launch_inputs *inputs)
 {

@@ -82,6 +82,7 @@ static void finding_free(struct finding *finding)
     array_each (line, &finding->evidence)
         free(*line);
     array_free(&finding->evidence);
+    array_free(&finding->candidates);
     free(finding->title);
     free(finding->fix);
     free(finding);

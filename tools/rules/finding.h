@@ -14,6 +14,11 @@
     X(ACCESS_DENIED, "access-denied")                                                                                  \
     X(DEVICE_GLOBAL_MISSING, "device-global-missing")                                                                  \
     X(HOST_POINTER_AS_DEVICE, "host-pointer-as-device")                                                                \
+    X(DEVICE_POINTER_AS_HOST, "device-pointer-as-host")                                                                \
+    X(STALE_DEVICE_POINTER, "stale-device-pointer")                                                                    \
+    X(COPY_OUT_OF_BOUNDS, "copy-out-of-bounds")                                                                        \
+    X(OUT_OF_MEMORY, "out-of-memory")                                                                                  \
+    X(KERNEL_FAULT, "kernel-fault")                                                                                    \
     X(CRASH_IN_CALL, "crash-in-call")                                                                                  \
     X(ENVIRONMENT_DIFFERS, "environment-differs")                                                                      \
     X(UNEXPLAINED_FAILURE, "unexplained-failure")
@@ -36,6 +41,8 @@ struct finding {
     char *title;
     ARRAY(char *) evidence; /* one line each */
     char *fix;              /* may be NULL */
+
+    ARRAY(const struct launch *) candidates; /* for a fault, the likeliest first */
 
     const struct process *process; /* may be NULL */
     uint64_t position;             /* of the call that it is about, in that process */

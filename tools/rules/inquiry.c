@@ -115,6 +115,27 @@ struct finding *inquiry_finding(const struct inquiry *inquiry, const struct inci
     return finding;
 }
 
+static size_t count_errors(const struct inquiry *inquiry, const enum cause *cause)
+{
+    size_t count = 0;
+    for (size_t i = inquiry->findings->list.count;
+         i-- > 0 && inquiry->findings->list.items[i]->process == inquiry->process;) {
+        const struct finding *finding = inquiry->findings->list.items[i];
+        count += finding->severity == SEVERITY_ERROR && (!cause || finding->cause == *cause);
+    }
+    return count;
+}
+
+size_t inquiry_found(const struct inquiry *inquiry, enum cause cause)
+{
+    return count_errors(inquiry, &cause);
+}
+
+size_t inquiry_errors(const struct inquiry *inquiry)
+{
+    return count_errors(inquiry, NULL);
+}
+
 bool happened_during(const struct call *call, uint64_t position)
 {
     return call->began < position && position < call->ended;

@@ -39,6 +39,10 @@ void inquiry_end(struct inquiry *inquiry);
 /* Adds a finding about an incident, as severe as what the program did next makes it. */
 struct finding *inquiry_finding(const struct inquiry *inquiry, const struct incident *incident, enum cause cause);
 
+/* How many of this process's findings so far are errors: of this cause; of any. */
+size_t inquiry_found(const struct inquiry *inquiry, enum cause cause);
+size_t inquiry_errors(const struct inquiry *inquiry);
+
 /* False for NULL, and for a launch with a handle that no good build gave out. */
 bool launches_real_kernel(const struct launch *launch);
 
@@ -56,14 +60,19 @@ const struct device *device_of(const struct process *process, const struct build
 
 /* Each rule returns its finding, or NULL if the incident is not of its kind. */
 typedef struct finding *rule(const struct inquiry *inquiry, const struct incident *incident);
-rule explain_host_pointer, explain_architecture, explain_toolchain, explain_damaged_binary, explain_companion,
-    explain_rejected_binary, explain_build_error, explain_global, explain_hip_driver, explain_hip_symbol;
+rule explain_bad_pointer, explain_misuse, explain_shortage, explain_kernel_fault;
+rule explain_architecture, explain_toolchain, explain_damaged_binary, explain_companion, explain_rejected_binary,
+    explain_build_error, explain_global, explain_hip_driver, explain_hip_symbol;
 
 /* These two take what the others leave. */
 rule explain_crash, report_unexplained;
 
-/* Host pointers that no fault followed. */
-void note_host_pointers(const struct inquiry *inquiry);
+/* Wrong pointers that no call refused. */
+void note_misuses(const struct inquiry *inquiry);
+void note_bad_pointers(const struct inquiry *inquiry);
+
+/* The launches that were unfinished when the program failed or died, where no fault was reported. */
+void note_in_flight(const struct inquiry *inquiry);
 
 /* The calls that a live process is in. */
 void note_running_calls(const struct inquiry *inquiry);

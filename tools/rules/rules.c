@@ -9,8 +9,9 @@
 
 /* The narrower its evidence, the earlier a rule comes. */
 static rule *const rules[] = {
-    explain_hip_driver, explain_hip_symbol, explain_host_pointer,    explain_damaged_binary, explain_architecture,
-    explain_toolchain,  explain_companion,  explain_rejected_binary, explain_build_error,    explain_global,
+    explain_hip_driver,      explain_hip_symbol,     explain_bad_pointer,  explain_misuse,    explain_kernel_fault,
+    explain_shortage,        explain_damaged_binary, explain_architecture, explain_toolchain, explain_companion,
+    explain_rejected_binary, explain_build_error,    explain_global,
 };
 
 /* The incidents that have a finding of their own, by what a later incident may share with them. */
@@ -194,8 +195,11 @@ static void examine_process(const struct model *model, const struct process *pro
     if (roots.fatal)
         demote_outlived(&inquiry, roots.fatal);
     mention_recoveries(&inquiry);
-    if (!roots.fault)
-        note_host_pointers(&inquiry);
+    if (!roots.fault) {
+        note_bad_pointers(&inquiry);
+        note_in_flight(&inquiry);
+    }
+    note_misuses(&inquiry);
     note_running_calls(&inquiry);
 
     map_free(&roots.by_build);

@@ -116,20 +116,14 @@ static void describe_failed_start(struct finding *finding, const struct process 
     finding_fix(finding, "check that %s is installed and executable, at that path or on PATH", name);
 }
 
-static void describe_fault(struct finding *finding, const struct process *process, const struct call *call)
+static void describe_fault(struct finding *finding, const struct process *process)
 {
-    size_t unsettled = 0;
-    array_each (pointer, &process->host_pointers)
-        unsettled += !(*pointer)->completed;
     finding->repeats = 0;
     finding_evidence(finding,
-                     "kernels run asynchronously: the fault is probably that of an earlier launch, not of this call");
-    if (unsettled == 0)
-        finding_evidence(finding, "ruled out: no unfinished launch had a host pointer in its arguments");
-    finding_fix(finding, "find the kernel with %s",
-                call->api == API_CUDA  ? "CUDA_LAUNCH_BLOCKING=1 or compute-sanitizer"
-                : call->api == API_HIP ? "AMD_SERIALIZE_KERNEL=3"
-                                       : "a clFinish after each launch, or Oclgrind");
+                     "that status reports an earlier fault on the device, but no recorded launch was unfinished%s",
+                     process->dropped_events ? "; the size cap may have dropped it" : "");
+    finding_fix(finding,
+                "look for work that cltrace does not see, such as another process's or a conditional graph node's");
 }
 
 struct finding *report_unexplained(const struct inquiry *inquiry, const struct incident *incident)
@@ -158,7 +152,7 @@ struct finding *report_unexplained(const struct inquiry *inquiry, const struct i
     evidence_file_failures(finding, process, call);
 
     if (status_is_fault(call->api, call->status)) {
-        describe_fault(finding, process, call);
+        describe_fault(finding, process);
     } else {
         describe_loads(finding, process, call);
         finding_fix(finding, "check these arguments against the documentation of %s", call->name);

@@ -120,17 +120,6 @@ void story_load(const struct call *during, const char *name, const char *error)
     *array_push(&process->loads) = load;
 }
 
-struct host_pointer *story_host_pointer(const char *name, bool is_whole_argument)
-{
-    struct kernel *kernel = kept(sizeof *kernel);
-    struct launch *launch = kept(sizeof *launch);
-    struct host_pointer *pointer = kept(sizeof *pointer);
-    kernel->name = (char *)name;
-    *launch = (struct launch){++process->launches, *story_call("launch", ACTION_LAUNCH, 0, NULL), .kernel = kernel};
-    *pointer = (struct host_pointer){launch, .pointer.target.label = "heap", .is_whole_argument = is_whole_argument};
-    return *array_push(&process->host_pointers) = pointer;
-}
-
 const char *story_verdict(void)
 {
     static struct text text;

@@ -28,9 +28,6 @@ void story_member(struct build *build, struct image_member member);
 /* A dlopen by the driver during a call. A NULL error is a success. */
 void story_load(const struct call *during, const char *name, const char *error);
 
-/* A launch, not known to have completed, with host memory in its first argument. */
-struct host_pointer *story_host_pointer(const char *name, bool is_whole_argument);
-
 /* The verdict: "error[id] title", the evidence and the fix of each finding, a line each. Valid until the next. */
 const char *story_verdict(void);
 

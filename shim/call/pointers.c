@@ -1,0 +1,83 @@
+#include "shim/call/pointers.h"
+
+#include "shim/host/address_map.h"
+#include "shim/host/peek.h"
+
+enum {
+    LARGEST_SEARCHED_COPY = 16 * 1024,
+    MOST_COPIED_POINTERS = 128,
+    /* A program that allocates in its inner loop pays for call stacks at first only, and then for large sizes. */
+    FREE_SITES = 20000,
+    LARGE_ALLOCATION = 1 << 20,
+};
+
+/*
+ * A pointer that goes into device memory may be followed by a kernel later. No other data is recorded. Managed memory
+ * is not searched, since reading it would move it off the device.
+ */
+static bool put_copied_pointers(struct call *call, uintptr_t to, uintptr_t from)
+{
+    size_t size = call_argument(call, FIELD_SIZE);
+    if (size < sizeof(uint64_t) || size > LARGEST_SEARCHED_COPY || address_map_note(from) != MAPPED_PLAIN)
+        return false;
+    struct bytes source = peek_bytes(from, size);
+    uint64_t pairs[MOST_COPIED_POINTERS][2];
+    size_t count = 0;
+    for (size_t at = -to % sizeof(uint64_t); at + sizeof(uint64_t) <= source.size && count < MOST_COPIED_POINTERS;
+         at += sizeof(uint64_t)) {
+        pairs[count][0] = at;
+        memcpy(&pairs[count][1], source.data + at, sizeof(uint64_t));
+        count += address_map_note(pairs[count][1]) != MAPPED_NOT;
+    }
+    if (count)
+        record_put_bytes(&call->record, FIELD_POINTERS, (struct bytes){(const uint8_t *)pairs, count * sizeof *pairs});
+    return count;
+}
+
+static void want_site(struct call *call)
+{
+    static unsigned given;
+    bool is_free = __atomic_load_n(&given, __ATOMIC_RELAXED) < FREE_SITES;
+    if (is_free)
+        __atomic_add_fetch(&given, 1, __ATOMIC_RELAXED);
+    call->wants_site |= is_free || call_argument(call, FIELD_SIZE) >= LARGE_ALLOCATION;
+}
+
+static void copy_begins(struct call *call)
+{
+    const struct call_info *info = call->binding->info;
+    uintptr_t to = call_argument(call, FIELD_TO), from = call_argument(call, FIELD_FROM);
+    address_map_note(to);
+    address_map_note(from);
+    /* An OpenCL kernel cannot follow a pointer that it finds in a buffer. */
+    bool may_plant = info->action == ACTION_COPY || (info->action == ACTION_COPY_TO_DEVICE && info->api != API_OPENCL);
+    if (may_plant && put_copied_pointers(call, to, from))
+        want_site(call);
+}
+
+void pointers_before_call(struct call *call)
+{
+    enum action action = call->binding->info->action;
+    uint64_t handle;
+    if (action == ACTION_SET_ARGUMENT) {
+        /* Its value is the last field so far, already copied. */
+        if (call_argument(call, FIELD_SIZE) == sizeof handle &&
+            call->record.at - call->record.start >= (ptrdiff_t)sizeof handle) {
+            memcpy(&handle, call->record.at - sizeof handle, sizeof handle);
+            address_map_note(handle);
+        }
+    } else if (action_copies(action)) {
+        copy_begins(call);
+    } else if (action >= ACTION_CREATE_BUFFER && action <= ACTION_FREE && action != ACTION_RETAIN_BUFFER &&
+               action != ACTION_MAP_BUFFER && action != ACTION_UNMAP_BUFFER) {
+        address_map_note(action == ACTION_FREE ? call_argument(call, FIELD_ADDRESS) : 0);
+        want_site(call);
+    }
+}
+
+void pointers_after_call(struct call *call)
+{
+    const struct call_info *info = call->binding->info;
+    if (!call->failed && (info->action == ACTION_GET_DEVICE_POINTER || info->action == ACTION_GET_GLOBAL))
+        address_map_note(info->traits & TRAIT_RETURNS_POINTER ? call->result : call_output(call, FIELD_ADDRESS));
+}

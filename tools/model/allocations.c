@@ -1,0 +1,163 @@
+/* What each call does to the set of allocations. */
+#include <CL/cl.h>
+
+#include "tools/model/state.h"
+#include "tools/support/text.h"
+
+/* Allocations come from a few places, so each distinct stack is put into words once. */
+static const char *site_of(struct process *process, const struct call *call)
+{
+    uint64_t key = 0;
+    record_each (value, call->inputs) {
+        if (value.field >= FIELD_FRAMES && value.field <= FIELD_SCRIPT_FUNCTION)
+            key = hash_pair(key,
+                            value.kind == VALUE_BYTES ? hash_bytes(value.bytes.data, value.bytes.size) : value.number);
+    }
+    const char *site = key ? map_get(&process->state->sites, key) : "";
+    if (!site) {
+        struct call copy;
+        call_retain(process, &copy, call);
+        char *words = site_describe(copy.site);
+        map_put(&process->state->sites, key, (void *)(site = intern(process, bytes_of(words))));
+        free(words);
+        call_release(&copy);
+    }
+    return *site ? site : NULL;
+}
+
+struct memory_event memory_event_of(struct process *process, const struct call *call)
+{
+    return (struct memory_event){call->name, site_of(process, call), call->number, call->ended};
+}
+
+static uint64_t either_number(const struct call *call, enum field field)
+{
+    uint64_t number = record_number(call->outputs, field);
+    return number ? number : record_number(call->inputs, field);
+}
+
+static enum memory_kind kind_made_by(enum action action)
+{
+    static const enum memory_kind kinds[ACTION_COUNT] = {
+        [ACTION_ALLOCATE_DEVICE] = MEMORY_DEVICE,   [ACTION_MAP_RANGE] = MEMORY_DEVICE,
+        [ACTION_OPEN_IPC] = MEMORY_DEVICE,          [ACTION_ALLOCATE_MANAGED] = MEMORY_MANAGED,
+        [ACTION_ALLOCATE_PINNED] = MEMORY_PINNED,   [ACTION_REGISTER_HOST] = MEMORY_REGISTERED,
+        [ACTION_ALLOCATE_SVM] = MEMORY_SVM,         [ACTION_CREATE_BUFFER] = MEMORY_BUFFER,
+        [ACTION_CREATE_SUB_BUFFER] = MEMORY_BUFFER, [ACTION_CREATE_IMAGE] = MEMORY_IMAGE,
+        [ACTION_CREATE_SAMPLER] = MEMORY_SAMPLER,
+    };
+    return kinds[action];
+}
+
+static void allocate(struct process *process, const struct call *call, enum memory_kind kind)
+{
+    struct allocation made = {
+        .kind = kind,
+        .address = either_number(call, is_object(kind) ? FIELD_BUFFER : FIELD_ADDRESS),
+        .size = either_number(call, FIELD_SIZE),
+        .flags = record_number(call->inputs, FIELD_FLAGS),
+        .made = memory_event_of(process, call),
+        .joins_neighbours = call->action == ACTION_MAP_RANGE || call->action == ACTION_REGISTER_HOST,
+        .references = 1,
+    };
+    if (!made.size)
+        made.size = either_number(call, FIELD_PITCH) * record_number(call->inputs, FIELD_HEIGHT);
+    if (kind == MEMORY_PINNED || kind == MEMORY_REGISTERED)
+        made.host_address = made.address;
+    if (is_object(kind) && made.flags & CL_MEM_USE_HOST_PTR)
+        made.host_address = record_number(call->inputs, FIELD_HOST_ADDRESS);
+    struct bytes region = record_find(call->inputs, FIELD_DESCRIPTION).bytes;
+    if (call->action == ACTION_CREATE_SUB_BUFFER && region.size == sizeof(cl_buffer_region)) {
+        made.parent = made.address;
+        made.address = record_number(call->outputs, FIELD_RESULT);
+        memcpy(&made.size, region.data + offsetof(cl_buffer_region, size), sizeof made.size);
+    }
+    if (made.address)
+        memory_add(process, made);
+}
+
+static void find_global(struct process *process, const struct call *call, const struct subject *subject)
+{
+    uint64_t address = record_number(call->outputs, FIELD_ADDRESS);
+    if (!address || memory_live(process, address, false) || misuse_check_returned(process, call, address))
+        return;
+    memory_add(process, (struct allocation){
+                            .kind = MEMORY_GLOBAL,
+                            .address = address,
+                            .size = record_number(call->outputs, FIELD_SIZE),
+                            .label = subject->symbol ? intern(process, bytes_of(subject->symbol)) : NULL,
+                            .build = subject->build,
+                            .made = memory_event_of(process, call),
+                        });
+}
+
+/* Some devices see registered memory at an address of their own. */
+static void find_device_pointer(struct process *process, const struct call *call)
+{
+    uint64_t address = record_number(call->outputs, FIELD_ADDRESS),
+             host = record_number(call->inputs, FIELD_HOST_ADDRESS);
+    if (!address || memory_live(process, address, false))
+        return;
+    const struct allocation *shared = memory_live(process, host, false);
+    if (!shared || !shared->host_address) {
+        misuse_check_returned(process, call, address);
+        return;
+    }
+    struct allocation alias = *shared;
+    alias.address = address - (host - shared->address);
+    alias.parent = shared->address;
+    memory_add(process, alias);
+}
+
+/* Another thread may have been given the address again before this call's exit was recorded. */
+static void release(struct process *process, const struct call *call)
+{
+    uint64_t size = call->action == ACTION_UNMAP_RANGE ? record_number(call->inputs, FIELD_SIZE) : 1;
+    record_each (value, call->inputs) {
+        struct allocation *found;
+        while (value.field == FIELD_ADDRESS &&
+               (found = ranges_find(&process->state->allocations, value.number, size)) &&
+               found->made.position < call->began) {
+            found->freed_in_stream = call_parameter_index(call->info, FIELD_STREAM) >= 0;
+            memory_remove(process, found, memory_event_of(process, call));
+        }
+    }
+}
+
+static void change_object(struct process *process, const struct call *call)
+{
+    struct allocation *object = memory_live(process, record_number(call->inputs, FIELD_BUFFER), true);
+    if (!object || object->made.position > call->began)
+        return;
+    if (call->action == ACTION_RETAIN_BUFFER)
+        object->references++;
+    else if (call->action == ACTION_RELEASE_BUFFER && --object->references == 0)
+        memory_remove(process, object, memory_event_of(process, call));
+    else if (call->action != ACTION_RELEASE_BUFFER && !(object->flags & CL_MEM_USE_HOST_PTR))
+        object->host_address = record_number(call->outputs, FIELD_HOST_ADDRESS);
+}
+
+void memory_call_ends(struct process *process, const struct call *call, const struct subject *subject)
+{
+    switch (call->action) {
+    case ACTION_GET_GLOBAL:
+        find_global(process, call, subject);
+        break;
+    case ACTION_GET_DEVICE_POINTER:
+        find_device_pointer(process, call);
+        break;
+    case ACTION_FREE:
+    case ACTION_UNMAP_RANGE:
+        release(process, call);
+        break;
+    case ACTION_RETAIN_BUFFER:
+    case ACTION_RELEASE_BUFFER:
+    case ACTION_MAP_BUFFER:
+    case ACTION_UNMAP_BUFFER:
+        change_object(process, call);
+        break;
+    default:
+        if (kind_made_by(call->action) != MEMORY_UNKNOWN)
+            allocate(process, call, kind_made_by(call->action));
+    }
+}
