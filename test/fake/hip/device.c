@@ -114,6 +114,11 @@ EXPORT int hipSetDevice(int ordinal)
     return answer(SUCCESS);
 }
 
+EXPORT int hipGetDevice(int *ordinal)
+{
+    return give(ordinal, current);
+}
+
 EXPORT int hipPeekAtLastError(void)
 {
     return answer(last_error);

@@ -17,6 +17,12 @@ static bool faults_on(const char *address)
     return is_mapped && !device_reaches(address, 1) && !reads_pageable_memory();
 }
 
+/* Machine code does not say what an argument is for. A negative word after a device pointer is taken for its offset. */
+static bool strays(const char *pointer, intptr_t offset)
+{
+    return offset < 0 && device_reaches(pointer, 1) && !device_reaches(pointer + offset, 1);
+}
+
 static const char *packed_arguments(void **extra)
 {
     for (; extra && (uintptr_t)extra[0] != EXTRA_END; extra += 2)
@@ -34,12 +40,14 @@ int launch(const void *handle, struct shape shape, void **arguments, void **extr
     REQUIRE(threads && threads <= MOST_THREADS && shape.grid.x && shape.grid.y && shape.grid.z, INVALID_CONFIGURATION);
 
     const char *packed = packed_arguments(extra);
+    const char *previous = NULL;
     bool faults = false;
     for (int index = 0; index < kernel.count; index++) {
         const void *value = arguments ? arguments[index] : packed ? packed + kernel.parameters[index].offset : NULL;
         REQUIRE(value, INVALID_VALUE);
-        if (kernel.parameters[index].size == sizeof(char *))
-            faults |= faults_on(*(const char *const *)value);
+        const char *word = kernel.parameters[index].size == sizeof word ? *(const char *const *)value : NULL;
+        faults |= faults_on(word) || strays(previous, (intptr_t)word);
+        previous = word;
     }
     queue_launch(shape.stream, faults);
     return answer(SUCCESS);

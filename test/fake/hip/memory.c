@@ -50,6 +50,28 @@ EXPORT int hipHostMalloc(void **address, size_t size, unsigned flags)
 
 EXPORT int hipMallocManaged(void **address, size_t size, unsigned flags) __attribute__((alias("hipHostMalloc")));
 
+EXPORT int hipHostRegister(void *address, size_t size, unsigned flags)
+{
+    (void)flags;
+    REQUIRE(address && size, INVALID_VALUE);
+    REQUIRE(!getenv("FAKE_HIP_NO_PINNING"), OUT_OF_MEMORY);
+    *array_push(&allocations) = (struct allocation){address, size};
+    return answer(SUCCESS);
+}
+
+EXPORT int hipHostGetDevicePointer(void **address, void *host, unsigned flags)
+{
+    REQUIRE(address && device_reaches(host, 1) && !flags, INVALID_VALUE);
+    *address = host;
+    return answer(SUCCESS);
+}
+
+EXPORT int hipDeviceReset(void)
+{
+    allocations.count = 0;
+    return answer(SUCCESS);
+}
+
 EXPORT int hipFree(void *address)
 {
     array_each (allocation, &allocations) {

@@ -5,6 +5,7 @@
  *   FAKE_HIP_TARGETS    the devices' gfx targets, separated by commas
  *   FAKE_HIP_PAGEABLE   if set, kernels may use plain host memory
  *   FAKE_HIP_NO_BINARY  the status for a fat binary without code for the device; releases differ
+ *   FAKE_HIP_NO_PINNING if set, host memory cannot be registered
  *   FAKE_HIP_ABORTS     if set, that and a fault abort the process, as some releases do
  */
 #pragma once

@@ -56,6 +56,22 @@ EXPORT int hipStreamBeginCapture(void *stream, int mode)
     return answer(SUCCESS);
 }
 
+EXPORT int hipStreamIsCapturing(void *stream, int *status)
+{
+    REQUIRE(status, INVALID_VALUE);
+    *status = capture && stream == capturing_stream;
+    return answer(SUCCESS);
+}
+
+/* Work that was queued after a faulting launch never runs. */
+EXPORT int hipStreamWriteValue32(void *stream, uint32_t *address, uint32_t value, unsigned flags)
+{
+    REQUIRE(device_reaches(address, sizeof value) && !flags && !(capture && stream == capturing_stream), INVALID_VALUE);
+    if (!has_faulted)
+        *address = value;
+    return answer(SUCCESS);
+}
+
 EXPORT int hipStreamEndCapture(void *stream, struct graph **graph)
 {
     REQUIRE(graph && capture && stream == capturing_stream, INVALID_VALUE);
