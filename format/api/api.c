@@ -5,6 +5,9 @@
 
 #include "format/api/constants.h"
 
+/* No header names it. NVIDIA's driver gives it for any event of a context in which a kernel has faulted. */
+#define NVIDIA_OPENCL_FAULT (-9999)
+
 static const struct {
     const char *name;
     const struct constant_group *statuses;
@@ -60,7 +63,7 @@ bool status_is_shortage(enum api api, int32_t status)
 bool status_is_fault(enum api api, int32_t status)
 {
     if (api == API_OPENCL)
-        return status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+        return status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST || status == NVIDIA_OPENCL_FAULT;
     if (!has_cuda_statuses(api))
         return false;
     switch (status) {

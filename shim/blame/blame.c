@@ -40,7 +40,7 @@ void blame_call_returned(struct call *call)
     if (call->mark.number)
         (api == API_OPENCL ? events_launch_returned : streams_launch_returned)(call);
     if (call->failed && status_is_fault(api, call->status))
-        (api == API_OPENCL ? events_report : counters_report)();
+        counters_report();
 }
 
 /* A thread that is busy may hold the locks that a report needs. */

@@ -2,43 +2,71 @@
 
 #include <CL/cl.h>
 #include <errno.h>
-#include <stdlib.h>
-#include <time.h>
 
 #include "shim/blame/marks.h"
 #include "shim/call/binding.h"
-#include "shim/host/system.h"
+#include "shim/record/known.h"
 #include "shim/record/recorder.h"
 
 enum {
-    QUIET_MILLISECONDS = 200,
     FIRST_POCL_WITH_CALLBACK_THREAD = 6,
+};
+
+enum callbacks {
+    CALLBACKS_UNKNOWN,
+    CALLBACKS_IN_TIME,
+    CALLBACKS_LATE,
 };
 
 /* By binding, since finding a function takes the loader's lock. */
 static struct functions {
     __typeof__(&clSetEventCallback) _Atomic set_callback;
     __typeof__(&clReleaseEvent) _Atomic release;
+    __typeof__(&clGetEventInfo) _Atomic ask;
 } functions[THUNK_COUNT];
 
-static _Atomic uint64_t awaited, arrived, awaited_at_report;
+static struct known queues; /* their enum callbacks */
 
 void events_reset(void)
 {
-    awaited = arrived = awaited_at_report = 0;
+    known_reset(&queues);
 }
 
-static void CL_CALLBACK launch_ended(cl_event event, cl_int status, void *mark)
+/* What a callback is given: the mark, and above it the index of the launch's binding. */
+#define MARK_BITS 48
+
+/* After a fault NVIDIA's driver calls back with CL_COMPLETE for launches that never ran, but fails any question. */
+static bool confirms_completion(cl_event event, uintptr_t token)
 {
-    (void)event;
+    cl_int status;
+    return functions[token >> MARK_BITS].ask(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL) ==
+               CL_SUCCESS &&
+           status == CL_COMPLETE;
+}
+
+static void note_completion(cl_event doubted, uintptr_t token)
+{
     int saved_errno = errno;
     bool was_busy = this_thread.busy;
     this_thread.busy = true;
-    if (status == CL_COMPLETE)
-        marks_record_completed((uintptr_t)mark, RETAIN_ROUTINE);
-    arrived++;
+    if (!doubted || confirms_completion(doubted, token))
+        marks_record_completed(token & (((uintptr_t)1 << MARK_BITS) - 1), RETAIN_ROUTINE);
     this_thread.busy = was_busy;
     errno = saved_errno;
+}
+
+/* Asks nothing, since the driver may hold the event's lock. */
+static void CL_CALLBACK ended_in_time(cl_event event, cl_int status, void *token)
+{
+    (void)event;
+    if (status == CL_COMPLETE)
+        note_completion(NULL, (uintptr_t)token);
+}
+
+static void CL_CALLBACK ended_earlier(cl_event event, cl_int status, void *token)
+{
+    if (status == CL_COMPLETE)
+        note_completion(event, (uintptr_t)token);
 }
 
 /* OpenCL lets a callback come late. These releases of PoCL call it before they start the next command. */
@@ -61,6 +89,19 @@ static bool calls_back_in_time(const struct call *call)
     return release && release[0] < '0' + FIRST_POCL_WITH_CALLBACK_THREAD && release[1] == '.';
 }
 
+static enum callbacks callbacks_of_queue(const struct call *call)
+{
+    uintptr_t queue = call_argument(call, FIELD_STREAM);
+    enum callbacks callbacks = known_get(&queues, queue);
+    if (callbacks == CALLBACKS_UNKNOWN) {
+        callbacks = calls_back_in_time(call) ? CALLBACKS_IN_TIME : CALLBACKS_LATE;
+        known_put(&queues, queue, callbacks);
+        if (callbacks == CALLBACKS_IN_TIME)
+            marks_record_up_to_date();
+    }
+    return callbacks;
+}
+
 static uintptr_t *event_argument(struct call *call)
 {
     return &call->arguments[call_parameter_index(call->binding->info, FIELD_EVENT)];
@@ -69,11 +110,12 @@ static uintptr_t *event_argument(struct call *call)
 void events_launch_begins(struct call *call)
 {
     struct functions *found = &functions[call->binding - bindings];
-    if (!found->set_callback || !found->release) {
+    if (!found->ask) {
         found->set_callback = SIBLING(call, clSetEventCallback);
         found->release = SIBLING(call, clReleaseEvent);
+        found->ask = SIBLING(call, clGetEventInfo);
     }
-    if (!found->set_callback || !found->release) {
+    if (!found->set_callback || !found->release || !found->ask) {
         marks_note_missed(call, "the driver is too old");
         return;
     }
@@ -93,25 +135,11 @@ void events_launch_returned(struct call *call)
     if (!event)
         return;
 
-    if (awaited++ == 0 && calls_back_in_time(call))
-        marks_record_up_to_date();
-    cl_int status = found->set_callback(event, CL_COMPLETE, launch_ended, (void *)call->mark.number);
-    if (status != CL_SUCCESS) {
-        arrived++;
+    uintptr_t token = (uintptr_t)(found - functions) << MARK_BITS | call->mark.number;
+    bool is_in_time = callbacks_of_queue(call) == CALLBACKS_IN_TIME;
+    cl_int status = found->set_callback(event, CL_COMPLETE, is_in_time ? ended_in_time : ended_earlier, (void *)token);
+    if (status != CL_SUCCESS && !status_is_fault(API_OPENCL, status))
         marks_note_missed(call, status_name(API_OPENCL, status) ?: "the driver refused");
-    }
     if (is_shims_own)
         found->release(event);
-}
-
-void events_report(void)
-{
-    uint64_t due = awaited;
-    if (__atomic_exchange_n((uint64_t *)&awaited_at_report, due, __ATOMIC_RELAXED) == due)
-        return;
-    uint64_t seen = arrived;
-    for (unsigned quiet = 0; seen < due && quiet < QUIET_MILLISECONDS; seen = arrived) {
-        syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = 1000000}, NULL);
-        quiet = arrived == seen ? quiet + 1 : 0;
-    }
 }

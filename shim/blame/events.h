@@ -9,6 +9,3 @@
 void events_reset(void);
 void events_launch_begins(struct call *call);
 void events_launch_returned(struct call *call);
-
-/* A call has reported a fault: lets the callbacks that are still due arrive. */
-void events_report(void);
