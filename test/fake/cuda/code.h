@@ -24,6 +24,8 @@ struct kernel {
         POINTER_FOLLOWED,
         POINTER_NOT_FOLLOWED,
         POINTER_OFFSET, /* a parameter named byte_offset, which is added to the pointer before it */
+        POINTER_LIST,   /* linked_list: each node's second word is the next */
+        POINTER_MEMBER, /* value_and_target: a structure whose second word is followed */
     } uses[MAX_KERNEL_PARAMETERS];
     int shared_size_limit;
 };

@@ -19,6 +19,13 @@ static bool faults_on(enum pointer_use use, CUdeviceptr address)
     return !device_attribute(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS);
 }
 
+static bool faults_on_list(CUdeviceptr node)
+{
+    for (const CUdeviceptr *words; (words = device_bytes(node, 2 * sizeof node));)
+        node = words[1];
+    return node && faults_on(POINTER_FOLLOWED, node);
+}
+
 static void *extra_value(void **extra, void *key)
 {
     for (; extra && extra[0] != CU_LAUNCH_PARAM_END; extra += 2)
@@ -65,7 +72,11 @@ static CUresult launch(const CUlaunchConfig *shape, CUfunction function, void **
         if (!argument)
             return CUDA_ERROR_INVALID_VALUE;
         CUdeviceptr address;
-        if (kernel->parameters[index].size == sizeof address) {
+        if (kernel->uses[index] == POINTER_MEMBER) {
+            faults |= faults_on(POINTER_FOLLOWED, ((const CUdeviceptr *)argument)[1]);
+        } else if (kernel->uses[index] == POINTER_LIST) {
+            faults |= faults_on_list(*(const CUdeviceptr *)argument);
+        } else if (kernel->parameters[index].size == sizeof address) {
             memcpy(&address, argument, sizeof address);
             if (kernel->uses[index] == POINTER_OFFSET)
                 faults |= faults_on(POINTER_FOLLOWED, pointer + address);

@@ -47,6 +47,10 @@ static void find_pointer_uses(struct kernel *kernel, struct bytes ptx)
         kernel->uses[index] = name && is_followed(rest, name) ? POINTER_FOLLOWED : POINTER_NOT_FOLLOWED;
         if (name && strcmp(name, "byte_offset") == 0)
             kernel->uses[index] = POINTER_OFFSET;
+        if (name && strcmp(name, "linked_list") == 0)
+            kernel->uses[index] = POINTER_LIST;
+        if (name && starts_with(name, "value_and_target"))
+            kernel->uses[index] = POINTER_MEMBER;
     }
     free(text);
 }
