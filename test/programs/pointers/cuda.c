@@ -1,0 +1,285 @@
+/* Usage: cuda SCENARIO KERNEL_FOLDER. Prints "done" if the scenario reaches its end. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/array.h"
+#include "test/programs/cuda/scenario.h"
+
+#define MEBIBYTE ((size_t)1 << 20)
+
+static CUfunction scale, stamp, walk, store;
+static char host[VALUES_SIZE * 2];
+
+static CUdeviceptr allocate(size_t size)
+{
+    CUdeviceptr address;
+    MUST(cuMemAlloc, &address, size);
+    return address;
+}
+
+static CUdeviceptr on_heap(void)
+{
+    static void *kept;
+    return (CUdeviceptr)(kept = calloc(1, VALUES_SIZE));
+}
+
+/* How many launches pass before a fault surfaces varies, so their results are not printed. */
+static void launch(CUfunction kernel, void *first, void *second, void *third)
+{
+    ROUTE("cuLaunchKernel", cuLaunchKernel)(kernel, 1, 1, 1, 1, 1, 1, 0, NULL, (void *[]){first, second, third}, NULL);
+}
+
+static void scale_at(CUdeviceptr values)
+{
+    launch(scale, &values, &(float){2}, &(unsigned){VALUE_COUNT});
+}
+
+static void among_many_launches(CUdeviceptr odd_one, bool in_structure)
+{
+    CUdeviceptr values = upload_values();
+    for (int number = 1; number <= 2000; number++) {
+        CUdeviceptr target = number == 100 ? odd_one : values;
+        if (number % 2 == in_structure)
+            scale_at(in_structure ? values : target);
+        else
+            launch(store, (uint64_t[]){7, in_structure ? target : values}, NULL, NULL);
+    }
+    MUST(cuCtxSynchronize);
+}
+
+static void host_argument(void)
+{
+    among_many_launches(on_heap(), false);
+}
+
+static void host_member(void)
+{
+    among_many_launches(on_heap(), true);
+}
+
+static void null_argument(void)
+{
+    among_many_launches(0, false);
+}
+
+static CUdeviceptr node_before(CUdeviceptr next)
+{
+    CUdeviceptr node = allocate(2 * sizeof(uint64_t));
+    MUST(cuMemcpyHtoD, node, (uint64_t[]){0x5ec2e75ec2e75ec2, next}, 2 * sizeof(uint64_t));
+    return node;
+}
+
+static void walk_from(CUdeviceptr list)
+{
+    launch(walk, &list, NULL, NULL);
+    MUST(cuCtxSynchronize);
+}
+
+static void host_planted(void)
+{
+    walk_from(node_before(node_before(on_heap())));
+}
+
+static void host_planted_and_replaced(void)
+{
+    CUdeviceptr node = node_before(on_heap());
+    MUST(cuMemsetD8, node + sizeof(uint64_t), 0, sizeof(uint64_t));
+    walk_from(node_before(node));
+}
+
+/* The fault has another cause, and the structure's host pointer was there in launches that completed. */
+static void fault_beside_unused_pointer(void)
+{
+    CUdeviceptr out = allocate(sizeof(uint64_t)), unused = on_heap();
+    for (int round = 0; round < 2; round++) {
+        launch(stamp, &out, &unused, (uint64_t[]){unused, 1});
+        scale_at(round ? 0 : upload_values());
+        MUST(cuCtxSynchronize);
+    }
+}
+
+static void host_planted_unused(void)
+{
+    scale_at(node_before(on_heap()));
+    MUST(cuCtxSynchronize);
+}
+
+static CUdeviceptr freed(size_t size)
+{
+    CUdeviceptr address = allocate(size);
+    MUST(cuMemFree, address);
+    return address;
+}
+
+static void stale_argument(void)
+{
+    scale_at(freed(64 * MEBIBYTE));
+    MUST(cuCtxSynchronize);
+}
+
+static void stale_argument_unread(void)
+{
+    CUdeviceptr out = allocate(sizeof(uint64_t)), stale = freed(64 * MEBIBYTE);
+    launch(stamp, &out, &stale, (uint64_t[]){0, 1});
+    MUST(cuCtxSynchronize);
+}
+
+static void stale_copy(void)
+{
+    MUST(cuMemcpyHtoD, freed(64 * MEBIBYTE), host, VALUES_SIZE);
+}
+
+static void double_free(void)
+{
+    MUST(cuMemFree, freed(VALUES_SIZE));
+}
+
+static void allocated_again(void)
+{
+    for (int round = 0; round < 8; round++) {
+        CUdeviceptr values = upload_values();
+        scale_at(values);
+        MUST(cuMemFree, values);
+    }
+}
+
+/* The free returns while the launch may still be running. */
+static void freed_in_stream(void)
+{
+    CUdeviceptr values;
+    CUstream stream;
+    MUST(cuStreamCreate, &stream, 0);
+    MUST(cuMemAllocAsync, &values, VALUES_SIZE, stream);
+    launch_scale(scale, values, stream);
+    MUST(cuMemFreeAsync, values, stream);
+    MUST(cuStreamSynchronize, stream);
+}
+
+static void overrun(void)
+{
+    MUST(cuMemcpyHtoD, allocate(VALUES_SIZE) + 24, host, VALUES_SIZE);
+}
+
+static void overrun_by_fill(void)
+{
+    MUST(cuMemsetD32, allocate(VALUES_SIZE), 0, VALUES_SIZE);
+}
+
+static void adjacent_mappings(void)
+{
+    CUmemAllocationProp device = {.type = CU_MEM_ALLOCATION_TYPE_PINNED, .location.type = CU_MEM_LOCATION_TYPE_DEVICE};
+    const size_t piece = 2 * MEBIBYTE;
+    CUdeviceptr range;
+    MUST(cuMemAddressReserve, &range, 2 * piece, 0, 0, 0);
+    for (size_t offset = 0; offset < 2 * piece; offset += piece) {
+        CUmemGenericAllocationHandle memory;
+        MUST(cuMemCreate, &memory, piece, &device, 0);
+        MUST(cuMemMap, range + offset, piece, 0, memory, 0);
+    }
+    MUST(cuMemSetAccess, range, 2 * piece, &(CUmemAccessDesc){device.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE}, 1);
+    MUST(cuMemcpyHtoD, range + piece - VALUES_SIZE, host, sizeof host);
+    scale_at(range + piece);
+    MUST(cuCtxSynchronize);
+    MUST(cuMemUnmap, range, 2 * piece);
+}
+
+static void swapped_copy(void)
+{
+    MUST(cuMemcpyHtoD, on_heap(), (void *)allocate(VALUES_SIZE), VALUES_SIZE);
+}
+
+static void device_as_host(void)
+{
+    MUST(cuMemcpyDtoH, (void *)allocate(VALUES_SIZE), upload_values(), VALUES_SIZE);
+}
+
+static void unified_copies(void)
+{
+    CUdeviceptr values = allocate(VALUES_SIZE);
+    MUST(cuMemcpy, values, (CUdeviceptr)host, VALUES_SIZE);
+    MUST(cuMemcpy, allocate(VALUES_SIZE), values, VALUES_SIZE);
+    MUST(cuMemcpy, (CUdeviceptr)host, values, VALUES_SIZE);
+}
+
+static size_t device_size(void)
+{
+    size_t available, total;
+    MUST(cuMemGetInfo, &available, &total);
+    return total;
+}
+
+static void exhaustion(void)
+{
+    for (int count = 0; count < 3; count++)
+        allocate(100 * MEBIBYTE);
+    allocate(device_size() - 200 * MEBIBYTE);
+}
+
+static void exhaustion_and_retry(void)
+{
+    CUdeviceptr cache = allocate(100 * MEBIBYTE), values;
+    TRY(cuMemAlloc, &values, device_size() - 50 * MEBIBYTE);
+    MUST(cuMemFree, cache);
+    run_scale(scale);
+}
+
+/* The program finds a fault by its own means, as Julia does, and no call fails. */
+static void own_exception(void)
+{
+    scale_at(upload_values());
+    MUST(cuCtxSynchronize);
+    launch(store, (uint64_t[]){7, allocate(sizeof(uint64_t))}, NULL, NULL);
+    exit(1);
+}
+
+#define SCENARIO(name)                                                                                                 \
+    {                                                                                                                  \
+#name, name                                                                                                    \
+    }
+static const struct {
+    const char *name;
+    void (*run)(void);
+} scenarios[] = {
+    SCENARIO(host_argument),
+    SCENARIO(host_member),
+    SCENARIO(null_argument),
+    SCENARIO(host_planted),
+    SCENARIO(host_planted_and_replaced),
+    SCENARIO(fault_beside_unused_pointer),
+    SCENARIO(host_planted_unused),
+    SCENARIO(stale_argument),
+    SCENARIO(stale_argument_unread),
+    SCENARIO(stale_copy),
+    SCENARIO(double_free),
+    SCENARIO(allocated_again),
+    SCENARIO(freed_in_stream),
+    SCENARIO(overrun),
+    SCENARIO(overrun_by_fill),
+    SCENARIO(adjacent_mappings),
+    SCENARIO(swapped_copy),
+    SCENARIO(device_as_host),
+    SCENARIO(unified_copies),
+    SCENARIO(exhaustion),
+    SCENARIO(exhaustion_and_retry),
+    SCENARIO(own_exception),
+};
+
+int main(int count, char **words)
+{
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    if (count != 3 || chdir(words[2]) != 0)
+        return 2;
+    start_driver();
+    scale = load_function("scale.ptx", "scale");
+    stamp = load_function("scale.ptx", "stamp");
+    walk = load_function("pointers.ptx", "walk");
+    store = load_function("pointers.ptx", "store");
+    for (size_t index = 0; index < COUNT_OF(scenarios); index++) {
+        if (strcmp(words[1], scenarios[index].name) == 0) {
+            scenarios[index].run();
+            return puts("done") < 0;
+        }
+    }
+    return 2;
+}
