@@ -23,9 +23,10 @@ static struct bytes put_listed_arguments(struct record_writer *record, const str
         return (struct bytes){0};
     memset(packed, 0, layout->size);
     bool is_whole = true;
+    struct peek_hint hint = {0};
     for (unsigned i = 0; i < layout->count; i++)
-        is_whole &=
-            peek(packed + layout->parameters[i].offset, ((const uintptr_t *)list)[i], layout->parameters[i].size);
+        is_whole &= peek_near(&hint, packed + layout->parameters[i].offset, ((const uintptr_t *)list)[i],
+                              layout->parameters[i].size);
     if (!is_whole)
         record_put_number(record, FIELD_CUT, 1);
     return (struct bytes){packed, layout->size};

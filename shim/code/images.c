@@ -3,6 +3,7 @@
 #include <link.h>
 #include <pthread.h>
 
+#include "base/array.h"
 #include "base/map.h"
 #include "shim/host/peek.h"
 #include "shim/record/blob.h"
@@ -214,6 +215,34 @@ void images_store(uintptr_t handle)
     struct image *image = take_reference(handle);
     image_store(image);
     image_release(image);
+}
+
+void images_store_naming(const char *name)
+{
+    enum {
+        MOST_STORED = 2
+    };
+    ARRAY(uintptr_t) handles = {0};
+    pthread_mutex_lock(&images.lock);
+    map_each (entry, &images.by_handle) {
+        const struct image *image = entry->value;
+        uintptr_t *handle = __atomic_load_n(&image->is_stored, __ATOMIC_RELAXED) ? NULL : array_push(&handles);
+        if (handle)
+            *handle = entry->key;
+    }
+    pthread_mutex_unlock(&images.lock);
+
+    unsigned stored = 0;
+    array_each (handle, &handles) {
+        struct image *image = stored < MOST_STORED ? take_reference(*handle) : NULL;
+        struct bytes bytes = image ? readable_bytes(image) : (struct bytes){0};
+        if (bytes.size && memmem(bytes.data, bytes.size, name, strlen(name) + 1)) {
+            image_store(image);
+            stored++;
+        }
+        image_release(image);
+    }
+    array_free(&handles);
 }
 
 int images_kernel_parameters(uintptr_t handle, const char *kernel, struct image_parameter *parameters, int capacity)

@@ -33,5 +33,8 @@ void images_alias(uintptr_t alias, uintptr_t handle);
 void images_unbind(uintptr_t handle);
 void images_store(uintptr_t handle);
 
+/* Stores the first few loaded images whose bytes hold this name. A packed member hides its names. */
+void images_store_naming(const char *name);
+
 /* Like image_kernel_parameters(); -1 too if the shim no longer has the image. */
 int images_kernel_parameters(uintptr_t handle, const char *kernel, struct image_parameter *parameters, int capacity);

@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <stdlib.h>
 
+#include "shim/hook/hook.h"
 #include "shim/host/peek.h"
 #include "shim/host/system.h"
 
@@ -12,24 +13,25 @@ enum {
     MOST_PARAMETERS = 256,
 };
 
-static struct bytes read_image_file(struct module_load *load, uintptr_t path_argument)
+char *module_read_file(const struct call *call, size_t *size)
 {
-    struct bytes path = peek_string(path_argument, PATH_MAX);
-    char *name = path.data ? strndup((const char *)path.data, path.size) : NULL;
+    struct bytes path = peek_string(call_argument(call, FIELD_PATH), PATH_MAX);
+    char *name = path.data ? strndup((const char *)path.data, path.size) : NULL, *contents = NULL;
     struct stat status;
-    size_t size = 0;
+    *size = 0;
     /* Reading a pipe would take its contents from the driver. */
     if (name && system_path_status(name, &status) && S_ISREG(status.st_mode) && status.st_size < LARGEST_FILE)
-        load->file = system_read_file(name, LARGEST_FILE, &size);
+        contents = system_read_file(name, LARGEST_FILE, size);
     free(name);
-    return (struct bytes){(const uint8_t *)load->file, size};
+    return contents;
 }
 
 void module_load_begins(struct call *call, struct module_load *load)
 {
-    load->bytes = call_parameter_index(call->binding->info, FIELD_PATH) >= 0
-                      ? read_image_file(load, call_argument(call, FIELD_PATH))
-                      : image_locate((const void *)call_argument(call, FIELD_IMAGE), peek_extent, &load->cut);
+    if (call_parameter_index(call->binding->info, FIELD_PATH) >= 0)
+        load->bytes.data = (uint8_t *)(load->file = module_read_file(call, &load->bytes.size));
+    else
+        load->bytes = image_locate((const void *)call_argument(call, FIELD_IMAGE), images_readable, &load->cut);
     if (load->bytes.size || load->file)
         load->image = image_record(&call->record, load->bytes, load->cut);
 }
@@ -71,10 +73,29 @@ struct kernel *module_kernel_found(const struct call *call)
     return kernel;
 }
 
+/* Runtimes probe for optional globals, so the search for a missing one's holder is made for the first few only. */
 void module_global_found(struct call *call)
 {
-    if (call->failed)
-        images_store(call_argument(call, FIELD_PROGRAM));
+    enum {
+        MOST_SEARCHES = 16
+    };
+    static unsigned searches;
+    if (!call->failed)
+        return;
+    images_store(call_argument(call, FIELD_PROGRAM));
+    struct bytes asked = peek_string(call_argument(call, FIELD_NAME), LONGEST_NAME);
+    if (!asked.size || __atomic_load_n(&searches, __ATOMIC_RELAXED) >= MOST_SEARCHES)
+        return;
+    __atomic_add_fetch(&searches, 1, __ATOMIC_RELAXED);
+    char *name = strndup((const char *)asked.data, asked.size);
+    if (!name)
+        return;
+    images_store_naming(name);
+    /* A device global has a twin of the same name on the host, in the library that its device code was built into. */
+    void *twin = hook_find_anywhere(name);
+    if (twin)
+        record_put_number(&call->record, FIELD_HOST_ADDRESS, (uintptr_t)twin);
+    free(name);
 }
 
 void module_unloaded(struct call *call)

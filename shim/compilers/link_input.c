@@ -1,27 +1,15 @@
 /* The code that is added to a link, from memory or from a file. */
-#include <limits.h>
-
+#include "shim/code/modules.h"
 #include "shim/compilers/compilers.h"
 #include "shim/host/peek.h"
-#include "shim/host/system.h"
 
-enum {
-    LARGEST_FILE = 1 << 30
-};
-
-/* Only a plain file: reading a pipe would take its contents from the linker. */
 static struct image *record_file(struct call *call)
 {
-    struct bytes path = peek_string(call_argument(call, FIELD_PATH), PATH_MAX);
-    char *name = path.data ? strndup((const char *)path.data, path.size) : NULL;
-    struct stat status;
-    bool is_plain = name && system_path_status(name, &status) && S_ISREG(status.st_mode);
-    size_t size = 0;
-    char *contents = is_plain && status.st_size < LARGEST_FILE ? system_read_file(name, LARGEST_FILE, &size) : NULL;
+    size_t size;
+    char *contents = module_read_file(call, &size);
     struct image *image =
         contents ? image_record(&call->record, (struct bytes){(uint8_t *)contents, size}, false) : NULL;
     free(contents);
-    free(name);
     return image;
 }
 

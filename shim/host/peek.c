@@ -10,6 +10,7 @@
 
 /* The smallest page of any supported machine. */
 #define PAGE ((uintptr_t)4096)
+#define MAIN_STACK_SIZE ((uintptr_t)8 << 20)
 
 extern void *__libc_stack_end; // NOLINT(bugprone-reserved-identifier): glibc's name
 
@@ -20,12 +21,14 @@ static __thread struct {
 static void learn_stack(void)
 {
     stack.low = stack.high = 1;
-    if (syscall(SYS_gettid) == getpid()) {
+    uintptr_t here = (uintptr_t)__builtin_frame_address(0), top = (uintptr_t)__libc_stack_end;
+    /* A forked child's only thread may be on any thread's stack. */
+    if (syscall(SYS_gettid) == getpid() && here < top && top - here < MAIN_STACK_SIZE) {
         /* The kernel keeps other mappings out of the main stack's first megabytes. */
         struct rlimit limit = {0};
         getrlimit(RLIMIT_STACK, &limit);
         stack.high = (uintptr_t)__libc_stack_end;
-        stack.low = stack.high - (limit.rlim_cur < 8u << 20 ? limit.rlim_cur : 8u << 20);
+        stack.low = stack.high - (limit.rlim_cur < MAIN_STACK_SIZE ? limit.rlim_cur : MAIN_STACK_SIZE);
         return;
     }
     pthread_attr_t attributes;
@@ -91,6 +94,23 @@ bool peek(void *copy, uintptr_t address, size_t size)
     if (!address || peek_extent((const void *)address, size) < size)
         return false;
     memcpy(copy, (const void *)address, size);
+    return true;
+}
+
+bool peek_near(struct peek_hint *hint, void *copy, uintptr_t address, size_t size)
+{
+    bool is_known = address && size <= PAGE && hint->page && address - hint->page <= PAGE - size;
+    if (!is_known && (!address || peek_extent((const void *)address, size) < size))
+        return false;
+    if (size)
+        hint->page = address & ~(PAGE - 1);
+    /* Most values are one or half a word, for which a call costs more than the copy. */
+    if (size == sizeof(uint64_t))
+        memcpy(copy, (const void *)address, sizeof(uint64_t));
+    else if (size == sizeof(uint32_t))
+        memcpy(copy, (const void *)address, sizeof(uint32_t));
+    else
+        memcpy(copy, (const void *)address, size);
     return true;
 }
 

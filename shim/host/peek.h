@@ -12,6 +12,14 @@ size_t peek_extent(const void *address, size_t wanted);
 /* Copies all `size` bytes, or none. */
 bool peek(void *copy, uintptr_t address, size_t size);
 
+/* The page of the last read. All zeros knows none. It holds for as long as one call's arguments do. */
+struct peek_hint {
+    uintptr_t page;
+};
+
+/* Like peek(), for values that often lie side by side. */
+bool peek_near(struct peek_hint *hint, void *copy, uintptr_t address, size_t size);
+
 /* 0 if it cannot be read. */
 uintptr_t peek_word(uintptr_t address);
 

@@ -21,7 +21,7 @@ static uintptr_t element(uintptr_t list, size_t index)
 static void put_input(struct call *call, enum field field, uintptr_t address, size_t size)
 {
     struct bytes input = peek_bytes(address, size < LARGEST_INPUT ? size : LARGEST_INPUT);
-    if (!address || (size && !input.size))
+    if (size && !input.size)
         record_put_number(&call->record, field, 0);
     else
         record_put_stored(&call->record, field, input);

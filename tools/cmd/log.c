@@ -54,6 +54,19 @@ static void put_value(json_t *object, const struct call_value *value)
         json_object_set_new(object, value->name, json_of_text(value->text));
 }
 
+static json_t *stack_json(const struct call_site *site)
+{
+    json_t *frames = json_array();
+    array_each (frame, &site->script)
+        json_array_append_new(frames, json_pack("{sosIso}", "file", json_of_text(frame->file), "line",
+                                                (json_int_t)frame->line, "function", json_of_text(frame->function)));
+    array_each (frame, &site->native)
+        json_array_append_new(frames,
+                              json_pack("{soso}", "library", json_of_text(frame->library ? frame->library->path : NULL),
+                                        "offset", json_of_address(frame->offset)));
+    return frames;
+}
+
 static json_t *call_json(const struct process *process, const struct call *call, const struct call_values *values)
 {
     json_t *object = json_object(), *arguments = json_object(), *results = json_object();
@@ -73,6 +86,8 @@ static json_t *call_json(const struct process *process, const struct call *call,
     json_object_set_new(object, "results", results);
     json_object_set_new(object, "kernel", json_of_text(call->kernel_name ? phrase_symbol(call->kernel_name) : NULL));
     json_object_set_new(object, "site", json_of_text(site_of(call)));
+    if (call->site)
+        json_object_set_new(object, "stack", stack_json(call->site));
     json_object_set_new(object, "began_ns", json_of_count(call->began_ns));
     json_object_set_new(object, "ended_ns", call->returned ? json_of_count(call->ended_ns) : json_null());
     return object;
@@ -112,6 +127,14 @@ static void print_call(const struct call *call, const struct call_values *values
     text_free(&line);
 }
 
+static void print_stack(const struct call_site *site)
+{
+    array_each (frame, &site->script)
+        terminal_line(stdout, "%20s%s:%u in %s", "", frame->file, frame->line, frame->function ? frame->function : "?");
+    array_each (frame, &site->native)
+        terminal_line(stdout, "%20s%s+%#" PRIx64, "", frame->library ? frame->library->path : "", frame->offset);
+}
+
 static void on_call(void *context, const struct process *process, const struct call *call)
 {
     struct log *log = context;
@@ -125,6 +148,8 @@ static void on_call(void *context, const struct process *process, const struct c
         json_print_item(stdout, call_json(process, call, &values));
     } else {
         print_call(call, &values);
+        if (call->site && option_given(log->invocation, "stacks"))
+            print_stack(call->site);
     }
     log->printed++;
     call_values_free(&values);
@@ -196,7 +221,7 @@ static enum exit_status run(const struct invocation *invocation)
 
 const struct command command_log = {
     .name = "log",
-    .operands = "[--json] [--call GLOB] [--kernel GLOB] [--failed] TRACE...",
+    .operands = "[--json] [--call GLOB] [--kernel GLOB] [--failed] [--stacks] TRACE...",
     .summary = "every call, with its arguments and result",
     .description = "Prints each call as it returns: its number, the seconds since the process started, its thread,\n"
                    "its arguments and its result. A call must pass every kind of filter, and any glob of a kind.\n",
@@ -206,6 +231,7 @@ const struct command command_log = {
             {.name = "call", .value = "GLOB", .help = "only calls with this name"},
             {.name = "kernel", .value = "GLOB", .help = "only calls about this kernel"},
             {.name = "failed", .help = "only calls that failed or never returned"},
+            {.name = "stacks", .help = "show the call stack where one was recorded"},
             {0},
         },
     .examples = "  cltrace-report log --failed app.cltrace\n"

@@ -21,6 +21,16 @@ const struct library *library_at(const struct process *process, uint64_t address
     return find(process, address);
 }
 
+const struct library *library_holding(const struct process *process, uint64_t address, uint64_t position)
+{
+    for (size_t i = process->libraries.count; i-- > 0;) {
+        const struct library *library = process->libraries.items[i];
+        if (library->position < position && library->start <= address && address < library->end)
+            return library;
+    }
+    return NULL;
+}
+
 static char *hexadecimal(struct bytes bytes)
 {
     struct text text = {0};

@@ -80,5 +80,8 @@ struct process {
     struct process_state *state; /* private to the model */
 };
 
+/* The library that was last loaded at this address before `position`, or NULL. */
+const struct library *library_holding(const struct process *process, uint64_t address, uint64_t position);
+
 /* The value of a recorded environment variable, or NULL. */
 const char *process_variable(const struct process *process, const char *name);

@@ -96,9 +96,10 @@ static void describe_host_pointer(struct finding *finding, const struct process 
     const struct bad_pointer *pointer = &candidate->bad_pointer;
     const struct misuse *origin = origin_of(process, pointer);
     if (origin)
-        finding_evidence(finding, "%s (%s) returned %#" PRIx64 ", a host address, as a device pointer%s",
-                         origin->call.name, phrase_place(NULL, &origin->call), pointer->address,
-                         origin->call.provider ? phrase("; it is in %s", origin->call.provider->path) : "");
+        finding_evidence(
+            finding, "%s (%s) returned %#" PRIx64 ", a host address, as a device pointer%s", origin->call.name,
+            phrase_place(NULL, &origin->call), pointer->address,
+            origin->call.provider ? phrase("; the runtime that answered is %s", origin->call.provider->path) : "");
     describe_route(finding, candidate, "a host pointer");
     finding_evidence(finding, "that address is in %s, and is neither device, managed, pinned nor registered memory",
                      phrase_memory(&pointer->target));

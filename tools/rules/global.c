@@ -2,6 +2,7 @@
 #include <cuda.h>
 
 #include "format/api/hip_abi.h"
+#include "format/trace/record.h"
 #include "tools/rules/evidence.h"
 #include "tools/rules/recovery.h"
 #include "tools/support/text.h"
@@ -94,6 +95,8 @@ static void describe_whereabouts(struct finding *finding, const struct process *
 {
     const char *name = incident->symbol;
     const struct build *holder = survey->mangled ? NULL : find_holder(process, incident->build, name);
+    const struct library *twin =
+        library_holding(process, record_number(incident->call->outputs, FIELD_HOST_ADDRESS), incident->call->ended);
     if (survey->mangled) {
         finding_evidence(finding, "it does define %s, under the mangled name %s", phrase_symbol(survey->mangled),
                          survey->mangled);
@@ -106,6 +109,13 @@ static void describe_whereabouts(struct finding *finding, const struct process *
     } else if (survey->has_kernel) {
         finding_evidence(finding, "%s is a kernel there, not a variable", name);
         finding_fix(finding, "look it up as a function");
+    } else if (twin) {
+        finding_evidence(finding,
+                         "%s defines it on the host, so its device code is that library's, which this module lacks",
+                         twin->path);
+        finding_fix(
+            finding,
+            "link that library's device code into the module, or keep the variable and its users in one library");
     } else {
         finding_evidence(finding, "no other image stored in the trace defines it");
         finding_fix(finding,
