@@ -13,6 +13,7 @@
 #include "shim/ending.h"
 #include "shim/files/files.h"
 #include "shim/host/address_map.h"
+#include "shim/offload/runtime.h"
 #include "shim/record/blob.h"
 #include "shim/record/recorder.h"
 
@@ -56,7 +57,7 @@ bool client_wants(const char *name)
 
 void *client_wrap(const char *name, void *real)
 {
-    return binding_wrap(name, real);
+    return is_namesake_of_offload_call(name, real) ? real : binding_wrap(name, real);
 }
 
 static bool names_gpu_library(const char *text)

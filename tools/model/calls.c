@@ -120,6 +120,8 @@ static struct subject apply(struct process *process, struct thread *thread, stru
         graph_call_ends(process, thread, frame);
     else if (action_concerns_kernels(action))
         kernel_call_ends(process, frame, &subject);
+    if (frame->call.api == API_OFFLOAD)
+        offload_call_ends(process, &frame->call);
     if (frame->call.api == API_HIP)
         registration_call_ends(process, frame, &subject);
     misuse_check_call(process, &frame->call);

@@ -4,6 +4,7 @@
 #include "tools/model/in_flight.h"
 #include "tools/model/library.h"
 #include "tools/model/misuse.h"
+#include "tools/model/offload.h"
 
 /* The first of the failed calls that have one name, status, build and symbol. */
 struct failure {
@@ -72,6 +73,7 @@ struct process {
     ARRAY(struct misuse *) misuses; /* in order */
     ARRAY(struct shortage) shortages;
     ARRAY(struct in_flight *) in_flight; /* at each fault, and last at the end of the trace */
+    ARRAY(struct offload_runtime) offload_runtimes;
     struct memory_totals memory[MEMORY_KIND_COUNT];
 
     uint64_t calls, launches;

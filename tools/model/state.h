@@ -135,6 +135,9 @@ void child_read_end(struct process *process, const struct event *event);
 void registration_read_fat_binary(struct process *process, struct bytes fields);
 void registration_call_ends(struct process *process, struct frame *frame, struct subject *subject);
 
+/* offload.c */
+void offload_call_ends(struct process *process, const struct call *call);
+
 /* kernel.c */
 void kernel_read(struct process *process, const struct event *event);
 void kernel_call_ends(struct process *process, struct frame *frame, struct subject *subject);

@@ -19,6 +19,8 @@
     X(COPY_OUT_OF_BOUNDS, "copy-out-of-bounds")                                                                        \
     X(OUT_OF_MEMORY, "out-of-memory")                                                                                  \
     X(KERNEL_FAULT, "kernel-fault")                                                                                    \
+    X(OFFLOAD_FELL_BACK, "offload-fell-back")                                                                          \
+    X(DUPLICATE_RUNTIME, "duplicate-runtime")                                                                          \
     X(CRASH_IN_CALL, "crash-in-call")                                                                                  \
     X(ENVIRONMENT_DIFFERS, "environment-differs")                                                                      \
     X(UNEXPLAINED_FAILURE, "unexplained-failure")

@@ -4,14 +4,15 @@
 #include <cuda.h>
 
 #include "base/map.h"
+#include "tools/rules/offload.h"
 #include "tools/rules/recovery.h"
 #include "tools/support/text.h"
 
 /* The narrower its evidence, the earlier a rule comes. */
 static rule *const rules[] = {
-    explain_hip_driver,      explain_hip_symbol,     explain_bad_pointer,  explain_misuse,    explain_kernel_fault,
-    explain_shortage,        explain_damaged_binary, explain_architecture, explain_toolchain, explain_companion,
-    explain_rejected_binary, explain_build_error,    explain_global,
+    explain_offload_refusal, explain_hip_driver,      explain_hip_symbol,     explain_bad_pointer,  explain_misuse,
+    explain_kernel_fault,    explain_shortage,        explain_damaged_binary, explain_architecture, explain_toolchain,
+    explain_companion,       explain_rejected_binary, explain_build_error,    explain_global,
 };
 
 /* The incidents that have a finding of their own, by what a later incident may share with them. */
@@ -200,6 +201,8 @@ static void examine_process(const struct model *model, const struct process *pro
         note_in_flight(&inquiry);
     }
     note_misuses(&inquiry);
+    note_offload_fallbacks(&inquiry);
+    note_duplicate_runtimes(&inquiry);
     note_running_calls(&inquiry);
 
     map_free(&roots.by_build);
