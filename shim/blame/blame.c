@@ -4,6 +4,8 @@
 
 #include "shim/blame/blame.h"
 
+#undef NDEBUG
+#include <assert.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -46,7 +48,7 @@ void blame_call_returned(struct call *call)
 /* A thread that is busy may hold the locks that a report needs. */
 static void report_at_end(void)
 {
-    if (getpid() != owner || this_thread.busy)
+    if (!settings.blame || getpid() != owner || this_thread.busy)
         return;
     this_thread.busy = true;
     counters_report();
@@ -62,9 +64,17 @@ static void report_at_exit(int status, void *unused)
 /* AMD's runtime answers a bad access with abort(), from a thread of its own, and no call ever fails. */
 EXPORTED void abort(void)
 {
-    if (settings.blame)
-        report_at_end();
+    report_at_end();
     NEXT(abort)();
+    __builtin_unreachable();
+}
+
+/* Where that runtime was built with assertions, one fails first, and the C library's own abort() is out of reach. */
+// NOLINTNEXTLINE(bugprone-reserved-identifier): the C library's name
+EXPORTED void __assert_fail(const char *assertion, const char *file, unsigned line, const char *function)
+{
+    report_at_end();
+    NEXT(__assert_fail)(assertion, file, line, function);
     __builtin_unreachable();
 }
 
