@@ -29,10 +29,14 @@ static void put_list(struct record_writer *record, const struct parameter *param
     }
 }
 
-static void put_value(struct record_writer *record, enum field field, uintptr_t address, size_t size)
+static inline void put_value(struct record_writer *record, enum field field, uintptr_t address, size_t size)
 {
-    if (address && size <= LONGEST_VALUE)
-        record_put_bytes(record, field, peek_bytes(address, size));
+    if (!address || size > LONGEST_VALUE)
+        return;
+    size = peek_extent((const void *)address, size);
+    uint8_t *value = record_reserve_bytes(record, field, size);
+    if (value)
+        copy_small(value, (const void *)address, size);
 }
 
 void arguments_record_inputs(struct call *call)

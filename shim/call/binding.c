@@ -11,9 +11,14 @@ static void describe(struct binding *binding, const struct call_info *info, cons
     binding->handler = handler_for(info);
     binding->suffix = suffix;
     binding->status_index = -1;
+    binding->has_outputs = info->traits & TRAIT_RETURNS_POINTER;
     for (; info->parameters[binding->count].passing != PASS_END; binding->count++) {
-        if (info->parameters[binding->count].passing == PASS_STATUS)
+        const struct parameter *parameter = &info->parameters[binding->count];
+        if (parameter->passing == PASS_STATUS)
             binding->status_index = (int8_t)binding->count;
+        if (!binding->places[parameter->field])
+            binding->places[parameter->field] = binding->count + 1;
+        binding->has_outputs |= parameter->passing >= PASS_OUT_WORD;
     }
 }
 

@@ -23,6 +23,8 @@ struct binding {
     unsigned defined_in;                /* the recorder's generation whose trace has its definition */
     uint8_t count;                      /* of parameters */
     int8_t status_index;                /* of an OpenCL errcode_ret, or -1 */
+    bool has_outputs;
+    uint8_t places[UINT8_MAX + 1]; /* by field: the index of its first parameter, plus one */
 };
 
 struct call {
@@ -55,8 +57,8 @@ struct call {
 /* The argument with this field in the call's row, or 0 if the row has none. */
 static inline uintptr_t call_argument(const struct call *call, enum field field)
 {
-    int index = call_parameter_index(call->binding->info, field);
-    return index < 0 ? 0 : call->arguments[index];
+    unsigned place = call->binding->places[field];
+    return place ? call->arguments[place - 1] : 0;
 }
 
 /* The word that the call wrote through that argument, or returned under that field. 0 if it failed. */

@@ -78,7 +78,7 @@ static inline uintptr_t invoke(const struct call *call)
 }
 
 /* An OpenCL program may not ask for the status, and then the shim asks in its place. */
-static inline void invoke_for_status(struct call *call)
+__attribute__((always_inline)) static inline void invoke_for_status(struct call *call)
 {
     const struct binding *binding = call->binding;
     int32_t status = 0;
@@ -145,23 +145,28 @@ static bool count_failure(const struct call *call)
     return true;
 }
 
-static inline void write_exit(struct call *call, uint8_t *scratch, unsigned depth, enum retention retention,
-                              void (*after)(struct call *))
+__attribute__((always_inline)) static inline void write_exit(struct call *call, uint8_t *scratch, unsigned depth,
+                                                             enum retention retention, void (*after)(struct call *))
 {
     if (settings.blame)
         blame_call_returned(call);
     bool is_notable = call->failed && count_failure(call);
     begin_record(call, RECORD_LEAVE, scratch, depth);
-    if (call->status)
+    if (call->status) {
         record_put_number(&call->record, FIELD_STATUS, (uint32_t)call->status);
-    else
+    } else if (call->binding->has_outputs) {
         arguments_record_outputs(call);
-    pointers_after_call(call);
+        pointers_after_call(call);
+    }
     if (after)
         after(call);
     if (is_notable && !call->wants_site)
         site_record(&call->record, call->caller);
-    recorder_write(&call->record, is_notable && retention == RETAIN_KEPT ? RETAIN_PINNED : retention);
+    /* Reading the clock is a third of a call's cost, and setting an argument takes less time than that. */
+    if (call->binding->info->action == ACTION_SET_ARGUMENT)
+        recorder_write_at_once(&call->record);
+    else
+        recorder_write(&call->record, is_notable && retention == RETAIN_KEPT ? RETAIN_PINNED : retention);
     if (is_notable && retention == RETAIN_ROUTINE)
         recorder_pin_latest();
 }
@@ -253,11 +258,19 @@ static inline bool is_recorded_afterwards(const struct binding *binding)
 uintptr_t call_dispatch(unsigned index, const uintptr_t *registers, const uintptr_t *stack, const void *caller)
 {
     struct binding *binding = &bindings[index];
-    struct call call = {
-        .binding = binding, .caller = caller, .frame = registers, .target = binding->real, .count = binding->count};
-    memcpy(call.arguments, registers, REGISTER_ARGUMENTS * sizeof *registers);
+    /* In parts, since the instruction that clears a structure of this size is slow to start. */
+    struct call call;
+    call.binding = binding;
+    call.caller = caller;
+    call.frame = registers;
+    call.target = binding->real;
+    call.count = binding->count;
+    memset(&call.wants_site, 0, sizeof call - offsetof(struct call, wants_site));
+    for (unsigned i = 0; i < REGISTER_ARGUMENTS; i++)
+        call.arguments[i] = ((const volatile uintptr_t *)registers)[i];
+    memset(call.arguments + REGISTER_ARGUMENTS, 0, (MAX_PARAMETERS - REGISTER_ARGUMENTS) * sizeof *stack);
     for (unsigned i = REGISTER_ARGUMENTS; i < call.count; i++)
-        call.arguments[i] = stack[i - REGISTER_ARGUMENTS];
+        call.arguments[i] = ((const volatile uintptr_t *)stack)[i - REGISTER_ARGUMENTS];
 
     if (this_thread.busy)
         return invoke(&call);

@@ -104,13 +104,7 @@ bool peek_near(struct peek_hint *hint, void *copy, uintptr_t address, size_t siz
         return false;
     if (size)
         hint->page = address & ~(PAGE - 1);
-    /* Most values are one or half a word, for which a call costs more than the copy. */
-    if (size == sizeof(uint64_t))
-        memcpy(copy, (const void *)address, sizeof(uint64_t));
-    else if (size == sizeof(uint32_t))
-        memcpy(copy, (const void *)address, sizeof(uint32_t));
-    else
-        memcpy(copy, (const void *)address, size);
+    copy_small(copy, (const void *)address, size);
     return true;
 }
 

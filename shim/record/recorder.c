@@ -39,7 +39,7 @@ static struct {
 
 static pthread_key_t space_key;
 static bool has_space_key;
-static void (*fork_resets[16])(void);
+static void (*fork_resets[64])(void);
 static size_t fork_reset_count;
 
 static void begin_stream(bool is_forked)
@@ -187,7 +187,7 @@ static void write_shared(struct journal *journal, struct bytes record, enum rete
     pthread_mutex_unlock(&recorder.lock);
 }
 
-static struct journal *own_journal(void)
+static struct journal *ask_for_journal(void)
 {
     struct thread_space *space = thread_space();
     if (space && !space->asked_for_slot) {
@@ -197,19 +197,35 @@ static struct journal *own_journal(void)
     return space && space->journal.chunk ? &space->journal : NULL;
 }
 
-void recorder_write(const struct record_writer *record, enum retention retention)
+static inline struct journal *own_journal(void)
 {
-    if (!is_recording())
-        return;
-    struct journal *journal = retention == RETAIN_ROUTINE ? own_journal() : NULL;
+    struct thread_space *space = this_thread.space;
+    return space && space->journal.chunk ? &space->journal : ask_for_journal();
+}
+
+static inline void write_routine(struct bytes record, uint64_t now)
+{
+    struct journal *journal = own_journal();
     if (!journal) {
-        write_shared(retention == RETAIN_ROUTINE ? &recorder.overflow : &recorder.kept, record_finish(record),
-                     retention);
+        write_shared(&recorder.overflow, record, RETAIN_ROUTINE);
         return;
     }
-    uint64_t now = clock_tick();
-    journal_append(journal, record_finish(record), thread_id(), now > this_thread.tick ? now : this_thread.tick);
+    journal_append(journal, record, thread_id(), now > this_thread.tick ? now : this_thread.tick);
     this_thread.tick = journal->tick;
+}
+
+void recorder_write(const struct record_writer *record, enum retention retention)
+{
+    if (is_recording() && retention == RETAIN_ROUTINE)
+        write_routine(record_finish(record), clock_tick());
+    else if (is_recording())
+        write_shared(&recorder.kept, record_finish(record), retention);
+}
+
+void recorder_write_at_once(const struct record_writer *record)
+{
+    if (is_recording())
+        write_routine(record_finish(record), 0);
 }
 
 void recorder_pin_latest(void)

@@ -36,6 +36,9 @@ uint8_t *recorder_scratch(void);
 
 void recorder_write(const struct record_writer *record, enum retention retention);
 
+/* Writes a routine record with the time of this thread's last one. */
+void recorder_write_at_once(const struct record_writer *record);
+
 /* Spares the chunk that holds this thread's latest routine record from the size cap. */
 void recorder_pin_latest(void);
 
