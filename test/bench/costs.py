@@ -1,0 +1,154 @@
+"""The figures of docs/performance.md, each beside its baseline. Usage: costs.py [NAME...], or `make bench`."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from importlib.util import find_spec
+from pathlib import Path
+from statistics import median
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = ROOT / os.environ.get("BUILD", "build")
+OPENCL = BUILD / "test/bench/opencl_calls"
+HAS_GPU = Path("/dev/nvidiactl").exists()
+THREADS = min(8, len(os.sched_getaffinity(0)))
+
+Command = Sequence[str | Path]
+Variables = dict[str, str]
+
+
+def shim(folder: Path) -> Variables:
+    folder.mkdir(exist_ok=True)
+    return {"LD_PRELOAD": str(BUILD / "libcltrace.so"), "CLTRACE_OUTPUT": str(folder), "CLTRACE_QUIET": "1"}
+
+
+def numbers(command: Command, variables: Variables) -> list[float]:
+    return [float(word) for word in subprocess.check_output(command, env={**os.environ, **variables}).split()]
+
+
+def seconds_and_memory(command: Command, variables: Variables) -> tuple[float, int]:
+    start = time.perf_counter()
+    with subprocess.Popen(command, env={**os.environ, **variables}, stdout=subprocess.DEVNULL) as program:
+        usage = os.wait4(program.pid, 0)[2]
+    return time.perf_counter() - start, usage.ru_maxrss
+
+
+def size_of(folder: Path) -> int:
+    return sum(trace.stat().st_size for trace in folder.iterdir())
+
+
+def opencl_call(scratch: Path) -> None:
+    layer = os.environ.get("INTERCEPT_LAYER")
+    logging = {"CLI_CallLogging": "1", "CLI_LogToFile": "1", "CLI_DumpDir": str(scratch / "layer")}
+    if layer:
+        (scratch / "libOpenCL.so.1").symlink_to(Path(layer).resolve())
+    ours, threaded, theirs = [], [], []
+    for _ in range(3):
+        real, _, _, added = numbers([OPENCL, "time", "1"], shim(scratch / "calls"))
+        ours.append(added)
+        threaded.append(numbers([OPENCL, "time", str(THREADS)], shim(scratch / "calls"))[3])
+        if layer:
+            theirs.append(numbers([OPENCL, "time", "1"], {"LD_LIBRARY_PATH": str(scratch), **logging})[2] - real)
+    print(f"OpenCL call: +{median(ours):.0f} ns on {real:.0f} ns")
+    print(f"  from {THREADS} threads: +{median(threaded):.0f} ns, {median(threaded) / median(ours):.2f} times")
+    if layer:
+        print(
+            f"  the Intercept Layer's call log: +{median(theirs):.0f} ns, {median(theirs) / median(ours):.1f} times ours"
+        )
+
+
+def cuda_launch(scratch: Path) -> None:
+    command = [BUILD / "test/bench/cuda_launches", ROOT / "kernels/scale.ptx"]
+    toolkit = Path(os.path.realpath(shutil.which("nvcc") or "/usr/local/cuda/bin/nvcc")).parents[1]
+    real, _, _, ours, _, theirs = numbers([*command, "1", next(toolkit.rglob("libcupti.so"))], shim(scratch))
+    print(f"CUDA launch: +{ours:.0f} ns on {real:.0f} ns")
+    print(f"  an empty CUPTI callback: +{theirs:.0f} ns, {theirs / ours:.1f} times ours")
+    real, _, _, threaded = numbers([*command, "4"], shim(scratch))
+    print(f"  from 4 threads, which the driver serialises: +{threaded:.0f} ns on {real:.0f} ns")
+
+
+def train(trainer: "subprocess.Popen[str]", steps: int) -> float:
+    assert trainer.stdin and trainer.stdout
+    print(steps, file=trainer.stdin, flush=True)
+    return float(trainer.stdout.readline())
+
+
+def start_trainer(variables: Variables) -> "subprocess.Popen[str]":
+    command = [sys.executable, str(ROOT / "test/bench/resnet_steps.py")]
+    pipe = subprocess.PIPE
+    return subprocess.Popen(command, env={**os.environ, **variables}, stdin=pipe, stdout=pipe, text=True)
+
+
+def resnet(scratch: Path) -> None:
+    """Processes differ in speed by more than the shim costs, so several of each kind take turns."""
+    trainers = [start_trainer(shim(scratch / "timed") if number % 2 else {}) for number in range(8)]
+    sized = start_trainer(shim(scratch / "sized"))
+    for trainer in trainers:
+        train(trainer, 5)
+    train(sized, 100)
+    sized.communicate()
+    rounds = [[train(trainer, 10) for trainer in trainers] for _ in range(15)]
+    steps = [median(times) / 10 for times in zip(*rounds, strict=True)]
+    for trainer in trainers:
+        trainer.communicate()
+    plain, traced = sorted(steps[0::2]), sorted(steps[1::2])
+    print(f"ResNet-18 step: {median(traced) / median(plain):.3f} times {median(plain) * 1e3:.2f} ms")
+    print("  each process, in ms: untraced", *(f"{step * 1e3:.2f}" for step in plain), end="; ")
+    print("traced", *(f"{step * 1e3:.2f}" for step in traced))
+    print(f"  the trace of 100 steps: {size_of(scratch / 'sized') / 1e6:.2f} MB")
+
+
+def trace_and_verdict(scratch: Path) -> None:
+    small, large = 50_000, 500_000
+    numbers([OPENCL, "launch", "1000"], {})  # fills the driver's kernel cache
+    plain = numbers([OPENCL, "launch", str(large)], {})[0]
+    costs = []
+    for count in (small, large):
+        traced = numbers([OPENCL, "launch", str(count)], shim(scratch / str(count)))[0]
+        runs = [seconds_and_memory([BUILD / "cltrace-report", scratch / str(count)], {}) for _ in range(5)]
+        costs.append(min(runs))
+    growth = size_of(scratch / str(large)) - size_of(scratch / str(small))
+    print(f"trace size: {growth / (large - small):.1f} bytes per OpenCL launch of 3 arguments")
+    print(f"the shim's memory: {(traced - plain) / 1024:.1f} MB after {large * 4:,} calls")
+    print(f"the verdict: {large * 4 / costs[1][0] / 1e6:.1f} million calls a second")
+    print(
+        f"  at ten times the calls: {costs[1][0] / costs[0][0]:.1f} times the time, {costs[1][1] / costs[0][1]:.2f} times the memory"
+    )
+
+
+def added_time(command: Command, scratch: Path, rounds: int) -> str:
+    pairs = [(seconds_and_memory(command, {})[0], seconds_and_memory(command, shim(scratch))[0]) for _ in range(rounds)]
+    added = median(traced - plain for plain, traced in pairs)
+    return f"{added * 1e3:+.2f} ms on {median(plain for plain, _ in pairs) * 1e3:.2f} ms"
+
+
+def start_up(scratch: Path) -> None:
+    print(f"start-up of /bin/true: {added_time(['/bin/true'], scratch, 301)}")
+
+
+def torch_import(scratch: Path) -> None:
+    print(f"import torch: {added_time([sys.executable, '-c', 'import os, torch; os._exit(0)'], scratch, 9)}")
+
+
+BENCHMARKS: dict[Callable[[Path], None], str | None] = {
+    opencl_call: None,
+    trace_and_verdict: None,
+    start_up: None,
+    torch_import: None if find_spec("torch") else "PyTorch",
+    cuda_launch: None if HAS_GPU else "an NVIDIA GPU",
+    resnet: None if HAS_GPU and find_spec("torchvision") else "an NVIDIA GPU and torchvision",
+}
+
+if __name__ == "__main__":
+    for benchmark, lacking in BENCHMARKS.items():
+        if sys.argv[1:] and benchmark.__name__ not in sys.argv[1:]:
+            continue
+        if lacking:
+            print(f"{benchmark.__name__}: not measured, needs {lacking}")
+            continue
+        with tempfile.TemporaryDirectory() as folder:
+            benchmark(Path(folder))

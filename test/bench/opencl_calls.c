@@ -1,0 +1,77 @@
+/*
+ * opencl_calls time THREADS    times clSetKernelArg through the real function, and as the program calls it
+ * opencl_calls launch COUNT    sets three arguments and launches, that many times; prints the peak memory in KiB
+ */
+#include <CL/cl.h>
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+
+#include "test/bench/timing.h"
+
+enum {
+    MOST_THREADS = 64,
+    BATCH = 6000, /* long enough to include the sealing of a few chunks */
+};
+
+static cl_kernel kernels[MOST_THREADS];
+static cl_mem buffer;
+static __typeof__(&clSetKernelArg) real_call;
+
+static void set_arguments(__typeof__(&clSetKernelArg) set, cl_kernel kernel, int number)
+{
+    cl_mem values = buffer;
+    float factor = 2;
+    if (set(kernel, 0, sizeof(cl_mem), &values) || set(kernel, 1, sizeof factor, &factor) ||
+        set(kernel, 2, sizeof number, &number))
+        abort();
+}
+
+static double batch(size_t way, size_t thread)
+{
+    double start = now_ns();
+    for (int number = 0; number < BATCH / 3; number++)
+        set_arguments(way ? clSetKernelArg : real_call, kernels[thread], number);
+    return (now_ns() - start) / BATCH;
+}
+
+static void launch(cl_command_queue queue, long count)
+{
+    for (long number = 0; number < count; number++) {
+        set_arguments(clSetKernelArg, kernels[0], (int)number);
+        if (clEnqueueNDRangeKernel(queue, kernels[0], 1, NULL, &(size_t){1}, NULL, 0, NULL, NULL))
+            abort();
+        if (number % 256 == 0)
+            clFinish(queue);
+    }
+    clFinish(queue);
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    printf("%ld\n", usage.ru_maxrss);
+}
+
+int main(int count, char **words)
+{
+    const char *source = "__kernel void scale(__global float *v, float factor, int n) { v[0] = factor * n; }";
+    cl_platform_id platform;
+    cl_device_id device;
+    if (count != 3 || clGetPlatformIDs(1, &platform, NULL) ||
+        clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL))
+        return 2;
+    cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
+    cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
+    clBuildProgram(program, 0, NULL, "", NULL, NULL);
+    buffer = clCreateBuffer(context, CL_MEM_READ_WRITE, sizeof(float), NULL, NULL);
+    for (size_t thread = 0; thread < MOST_THREADS; thread++)
+        kernels[thread] = clCreateKernel(program, "scale", NULL);
+    real_call = dlsym(dlopen("libOpenCL.so.1", RTLD_NOW), "clSetKernelArg");
+
+    long number = strtol(words[2], NULL, 10);
+    if (strcmp(words[1], "launch") == 0)
+        launch(clCreateCommandQueueWithProperties(context, device, NULL, NULL), number);
+    else if (number > 0 && number <= MOST_THREADS)
+        print_medians(batch, 2, (size_t)number, 101);
+    return 0;
+}
