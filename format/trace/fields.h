@@ -26,10 +26,13 @@ enum record_type {
     RECORD_CHILD = 19,
     RECORD_CHILD_END = 20,
     RECORD_GRAPH = 21,
-    RECORD_FAT_BINARY = 30,
     RECORD_PROGRESS = 22,
     RECORD_CAPTURE = 23,
     RECORD_FACT = 24,
+    RECORD_LIMITS = 25,
+    RECORD_FULL_FOLDER = 26,
+    RECORD_HELD = 27,
+    RECORD_FAT_BINARY = 30,
     RECORD_GAP = 255, /* never written: the reader's sign that a journal lost chunks here */
 };
 
