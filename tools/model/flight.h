@@ -6,7 +6,7 @@
 
 struct flight {
     struct call call; /* its inputs point into `bytes`; it has no outputs */
-    uint64_t number, mark;
+    uint64_t number, ordinal, mark;
     struct kernel_state *state;
     bool is_done;         /* known to be, though earlier ones may not be */
     ARRAY(uint8_t) bytes; /* the call's inputs, and then OpenCL's arguments; reused */

@@ -16,6 +16,9 @@ static struct kernel_state *kernel_named(struct process *process, enum api api, 
         state = allocate_zeroed(sizeof *state);
         state->kernel = (struct kernel){.name = string_copy(name), .api = api, .build = build};
         state->build = build;
+        uint64_t name_key = hash_bytes(name.data, name.size);
+        state->calls_of_name = map_get(&process->state->calls_by_name, name_key) ?: allocate_zeroed(sizeof(uint64_t));
+        map_put(&process->state->calls_by_name, name_key, state->calls_of_name);
         map_put(&process->state->kernels_by_name, key, state);
         *array_push(&process->kernels) = &state->kernel;
     }
@@ -87,7 +90,7 @@ static void hold_value(struct held_argument *argument, enum argument_kind kind, 
         memcpy(argument->value.items, value.data, value.size);
 }
 
-static void set_argument(struct kernel_handle *handle, struct bytes fields)
+void kernel_set_argument(struct kernel_handle *handle, struct bytes fields)
 {
     uint64_t index = 0, size = 0;
     struct value data = {0};
@@ -157,7 +160,7 @@ void kernel_call_ends(struct process *process, struct frame *frame, struct subje
     subject->build = handle->state->build;
     subject->symbol = call->kernel_name = handle->state->kernel.name;
     if (succeeded && (call->action == ACTION_SET_ARGUMENT || call->action == ACTION_SET_POINTER_ARGUMENT))
-        set_argument(handle, call->inputs);
+        kernel_set_argument(handle, call->inputs);
     else if (succeeded && (call->action == ACTION_ALIAS_KERNEL || call->action == ACTION_CLONE_KERNEL))
         copy_handle(process, handle, record_number(call->outputs, FIELD_RESULT));
 }

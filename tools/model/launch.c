@@ -32,6 +32,7 @@ static void flight_fill(struct flight *flight, uint64_t number, const struct cal
     flight->call.inputs.data = flight->bytes.items;
     flight->call.outputs = (struct bytes){0};
     flight->number = number;
+    flight->ordinal = call->action == ACTION_LAUNCH ? *handle->state->calls_of_name : 0;
     flight->mark = 0;
     flight->state = handle->state;
     flight->is_done = false;
@@ -138,6 +139,7 @@ struct launch *flight_expand(const struct process *process, const struct flight 
 {
     struct launch *launch = allocate_zeroed(sizeof *launch);
     launch->number = flight->number;
+    launch->ordinal = flight->ordinal;
     launch->kernel = &flight->state->kernel;
     call_retain(process, &launch->call, &flight->call);
     read_geometry(launch, &flight->call);
@@ -180,12 +182,25 @@ struct flight *launch_runs(struct process *process, const struct call *call, con
     return flight;
 }
 
+struct launch *launch_describe(const struct process *process, uint64_t number, const struct call *call,
+                               const struct kernel_handle *handle)
+{
+    struct flight flight = {0};
+    flight_fill(&flight, number, call, handle);
+    flight.call.outputs = call->outputs;
+    struct launch *launch = flight_expand(process, &flight);
+    array_free(&flight.bytes);
+    return launch;
+}
+
 void launch_call_ends(struct process *process, struct thread *thread, struct frame *frame, struct subject *subject)
 {
     struct call *call = &frame->call;
     struct kernel_handle *handle = kernel_handle_of(process, call->api, record_number(call->inputs, FIELD_KERNEL));
     subject->build = handle->state->build;
     subject->symbol = call->kernel_name = handle->state->kernel.name;
+    ++*handle->state->calls_of_name;
+    capture_launch_ends(process, call);
     struct queue *queue = queue_of(process, thread, frame);
     if (call->returned && !call->failed) {
         if (queue_capture(queue))
@@ -198,9 +213,5 @@ void launch_call_ends(struct process *process, struct thread *thread, struct fra
     process->launches++;
     if (call->returned && !failure_is_new(process, call, subject))
         return;
-    struct flight flight = {0};
-    flight_fill(&flight, process->launches, call, handle);
-    flight.call.outputs = call->outputs;
-    subject->launch = flight_expand(process, &flight);
-    array_free(&flight.bytes);
+    subject->launch = launch_describe(process, process->launches, call, handle);
 }

@@ -27,7 +27,8 @@ struct argument {
 };
 
 struct launch {
-    uint64_t number; /* counts from 1 in each process */
+    uint64_t number;  /* counts from 1 in each process */
+    uint64_t ordinal; /* among the launch calls of its name, as CLTRACE_CAPTURE counts them; 0 in a graph */
     struct call call;
     const struct kernel *kernel;
     uint64_t stream;

@@ -60,6 +60,9 @@ static void read_event(struct process *process, const struct event *event)
     case RECORD_PROGRESS:
         marks_read_progress(process, event->fields);
         break;
+    case RECORD_CAPTURE:
+        capture_read_part(process, event);
+        break;
     case RECORD_GRAPH:
         graph_read(process, event);
         break;

@@ -1,6 +1,7 @@
 /* One traced process. Everything here is owned by the model. */
 #pragma once
 
+#include "tools/model/capture.h"
 #include "tools/model/in_flight.h"
 #include "tools/model/library.h"
 #include "tools/model/misuse.h"
@@ -74,6 +75,8 @@ struct process {
     ARRAY(struct shortage) shortages;
     ARRAY(struct in_flight *) in_flight; /* at each fault, and last at the end of the trace */
     ARRAY(struct offload_runtime) offload_runtimes;
+    ARRAY(struct capture *) captures; /* in order */
+    ARRAY(struct capture_miss *) capture_misses;
     struct memory_totals memory[MEMORY_KIND_COUNT];
 
     uint64_t calls, launches;

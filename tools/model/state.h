@@ -60,6 +60,8 @@ struct process_state {
     ARRAY(struct queue *) queue_list; /* in the order of their first use */
     struct map early_marks;
     bool marks_are_current;
+    struct open_capture *open_capture;
+    struct map capture_misses, calls_by_name;
 
     struct map labels, build_files, sites, misuses;
     struct map objects, freed_objects; /* OpenCL's buffers, images and samplers */
@@ -146,8 +148,14 @@ void kernel_call_ends(struct process *process, struct frame *frame, struct subje
 struct kernel_handle;
 struct queue;
 void launch_call_ends(struct process *process, struct thread *thread, struct frame *frame, struct subject *subject);
+struct launch *launch_describe(const struct process *process, uint64_t number, const struct call *call,
+                               const struct kernel_handle *handle);
 struct flight *launch_runs(struct process *process, const struct call *call, const struct kernel_handle *handle,
                            struct queue *queue);
+
+/* capture.c */
+void capture_read_part(struct process *process, const struct event *event);
+void capture_launch_ends(struct process *process, const struct call *call);
 
 /* in_flight.c */
 void in_flight_note(struct process *process, const struct call *reporter); /* NULL at the end of the trace */

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "format/trace/capture.h"
 #include "format/trace/record.h"
 #include "tools/support/text.h"
 
@@ -72,8 +73,31 @@ static bool plan_argument(const struct step *step, size_t index, struct launch_i
     if (argument->size > MAX_ARGUMENT_SIZE)
         return step_end(reply, STEP_SKIPPED, "argument %zu has %" PRIu64 " bytes", index, argument->size);
     array_each (pointer, &argument->pointers)
-        if (is_replaced(argument, pointer) && !add_region(step, &pointer->target, inputs, reply))
+        if (!step->capture && is_replaced(argument, pointer) && !add_region(step, &pointer->target, inputs, reply))
             return false;
+    return true;
+}
+
+static bool add_captured(const struct captured_region *captured, struct launch_inputs *inputs, struct step_reply *reply)
+{
+    const struct allocation *target = &captured->recorded;
+    const struct region *parent = target->parent ? map_get(&inputs->by_address, target->parent) : NULL;
+    bool is_sound = target->kind != MEMORY_UNKNOWN && target->size <= MAX_REGION_SIZE &&
+                    target->address < UINT64_MAX - 2 * MAX_REGION_SIZE && captured->origin <= MAX_REGION_SIZE &&
+                    !map_get(&inputs->by_address, target->address) && (target->kind != MEMORY_GLOBAL || target->label);
+    if (target->parent)
+        is_sound &=
+            target->kind == MEMORY_BUFFER && parent && parent->recorded.kind == MEMORY_BUFFER && !parent->parent;
+    else if (target->kind != MEMORY_SAMPLER)
+        is_sound &= target->size &&
+                    blob_size(captured->blocks[BEFORE_LAUNCH]) / sizeof(uint32_t) == capture_block_count(target->size);
+    if (!is_sound)
+        return step_end(reply, STEP_SKIPPED, "the trace's record of its memory is damaged");
+    struct region *region = region_of(target, inputs);
+    region->parent = parent;
+    region->origin = captured->origin;
+    region->creation = captured->creation;
+    region->captured = captured;
     return true;
 }
 
@@ -85,6 +109,9 @@ bool inputs_plan(const struct step *step, uint64_t device_memory, struct launch_
         return step_end(reply, STEP_SKIPPED, "the trace lacks this kernel's parameter layout");
     if (launch->arguments.count > MAX_ARGUMENTS)
         return step_end(reply, STEP_SKIPPED, "the launch has %zu arguments", launch->arguments.count);
+    for (size_t index = 0; step->capture && index < step->capture->regions.count; index++)
+        if (!add_captured(&step->capture->regions.items[index], inputs, reply))
+            return false;
     for (size_t index = 0; index < launch->arguments.count; index++)
         if (!plan_argument(step, index, inputs, reply))
             return false;
@@ -109,9 +136,9 @@ void inputs_relocate(const struct launch *launch, struct launch_inputs *inputs)
                       : NULL;
         *array_push(&inputs->values) = value;
         array_each (pointer, &argument->pointers) {
-            if (!value || !is_replaced(argument, pointer))
-                continue;
             const struct region *region = map_get(&inputs->by_address, pointer->target.address);
+            if (!value || !region || !is_replaced(argument, pointer))
+                continue;
             uint64_t moved = region->handle + region->lead + (pointer->address - pointer->target.address);
             memcpy(value + pointer->offset, &moved, sizeof moved);
         }

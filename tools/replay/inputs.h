@@ -1,4 +1,4 @@
-/* The memory and argument values that a launch is given: recorded scalars, and fresh memory in place of the old. */
+/* The memory and argument values that a launch is given: the captured memory, or zeros in place of the old. */
 #pragma once
 
 #include "base/map.h"
@@ -7,12 +7,13 @@
 /* One recorded allocation. Every pointer into it gets the same new one, so that aliasing is kept. */
 struct region {
     struct allocation recorded;
-    const struct region *parent; /* the buffer that a sub-buffer is part of, or NULL */
-    uint64_t origin;             /* in the parent */
-    struct bytes creation;       /* as creations_find() gives it */
-    uint64_t lead;               /* bytes before the recorded start, which keep the address's alignment */
-    uint64_t size;               /* to make, with the lead */
-    uint64_t handle;             /* the new address or object, set by the back end */
+    const struct region *parent;            /* the buffer that a sub-buffer is part of, or NULL */
+    uint64_t origin;                        /* in the parent */
+    struct bytes creation;                  /* as creations_find() gives it */
+    const struct captured_region *captured; /* for capture_read(); NULL if the launch's inputs are synthetic */
+    uint64_t lead;   /* bytes before the recorded start, which keep its alignment or are a guard zone */
+    uint64_t size;   /* to make, with the lead and any guard zone at the end */
+    uint64_t handle; /* the new address or object, set by the back end */
 };
 
 struct launch_inputs {
@@ -22,8 +23,9 @@ struct launch_inputs {
 };
 
 /*
- * Finds the regions that a launch needs. Skips the step if the trace does not say enough, or asks for more than
- * `device_memory`, which is 0 if the driver can be left to refuse.
+ * Finds the regions that a launch needs: with a capture, all of its own, globals included. Loads no driver. Skips the
+ * step if the trace does not say enough, or asks for more than `device_memory`, which is 0 if the driver can be left to
+ * refuse.
  */
 bool inputs_plan(const struct step *step, uint64_t device_memory, struct launch_inputs *inputs,
                  struct step_reply *reply);

@@ -100,7 +100,7 @@ static const struct replayed_build *add_build(struct schedule *schedule, const s
 static void replay_build(struct schedule *schedule, const struct process *process, const struct build *build,
                          const struct launches *launches)
 {
-    struct step step = {process, build, NULL, schedule->settings, schedule->scratch};
+    struct step step = {process, build, NULL, schedule->settings, schedule->scratch, NULL};
     perform(schedule, &step);
     const struct replayed_build *replayed = add_build(schedule, &step);
     for (size_t index = 0; launches && index < launches->list.count; index++) {

@@ -14,7 +14,8 @@ struct step {
     const struct build *build;
     const struct launch *launch; /* NULL for the build itself, which must come before its launches */
     const struct replay_settings *settings;
-    const char *scratch; /* a private folder */
+    const char *scratch;           /* a private folder */
+    const struct capture *capture; /* of the launch; NULL if its inputs are synthetic */
 };
 
 enum step_outcome {
