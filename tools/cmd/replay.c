@@ -4,6 +4,7 @@
 #include "tools/cmd/command.h"
 #include "tools/replay/judge.h"
 #include "tools/replay/print.h"
+#include "tools/support/budget.h"
 
 enum {
     DEFAULT_TIMEOUT = 60,
@@ -29,6 +30,8 @@ static enum exit_status run(const struct invocation *invocation)
     settings.creations = &creations;
     struct model_observer observer = creations_observer(&creations);
     const struct model *model = command_read_traces(invocation, &observer);
+    /* Replay takes as much memory as the program did. */
+    budget_end();
     warn("replay compiles and runs code from the trace, with your rights: use it only on a trace that you trust");
 
     struct replay replay;

@@ -76,8 +76,10 @@ void calls_read_entry(struct process *process, const struct event *event)
     struct thread *thread = thread_of(state, event->thread);
     struct bytes fields = event->fields;
     uint64_t depth = take_leading(&fields, FIELD_DEPTH);
-    if (depth >= DEEPEST_CALL)
+    if (depth >= DEEPEST_CALL) {
+        chunk_passes_limit(state->stream, event->chunk, DEEPEST_CALL, "levels of nested calls");
         return;
+    }
     abandon_from(process, thread, depth);
     struct definition *definition = map_get(&state->definitions, take_leading(&fields, FIELD_CALL));
     definition = definition ? definition : &lost;

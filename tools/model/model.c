@@ -1,6 +1,7 @@
 /* The pass over each stream's records, and the account of how it ended. */
 #include "tools/model/state.h"
 #include "tools/reader/input.h"
+#include "tools/support/budget.h"
 #include "tools/support/text.h"
 
 static void read_event(struct process *process, const struct event *event)
@@ -152,6 +153,7 @@ void model_read(struct model *model, char *const *paths, size_t count, const str
 {
     static const struct model_observer nobody;
     *model = (struct model){0};
+    budget_begin();
     for (size_t i = 0; i < count; i++)
         input_each_file(paths[i], add_file, model);
     array_each (file, &model->files) {

@@ -3,6 +3,7 @@
 #include <zstd.h>
 
 #include "tools/reader/stream.h"
+#include "tools/support/budget.h"
 #include "tools/support/fail.h"
 
 enum {
@@ -31,6 +32,7 @@ size_t frame_decode(struct bytes frame, void *out, size_t capacity, bool *is_who
     ZSTD_inBuffer input = {frame.data, frame.size, 0};
     ZSTD_outBuffer output = {out, capacity, 0};
     size_t left = ZSTD_decompressStream(context, &output, &input);
+    budget_spend(COST_UNPACKED, output.pos);
     *is_whole = left == 0;
     return ZSTD_isError(left) ? 0 : output.pos;
 }
@@ -48,6 +50,7 @@ static size_t fetch(const struct stream *stream, const struct chunk *chunk, uint
         memcpy(buffer, chunk->copy, chunk->stored_size);
         return chunk->stored_size;
     }
+    budget_spend(COST_UNPACKED, chunk->stored_size);
     if (!chunk->is_compressed)
         return read_at(stream->descriptor, chunk->offset, buffer, chunk->stored_size);
     static uint8_t frame[REGION_SIZE];
@@ -70,4 +73,11 @@ bool chunk_load(const struct stream *stream, const struct chunk *chunk, uint8_t 
     /* A live writer may have reused the space since the scan. */
     bool is_same = header->stream == stream->id && header->journal == chunk->journal && header->number == chunk->number;
     return is_same && (chunk->is_cut || contents->records.size == used_record_bytes(header->used));
+}
+
+void chunk_passes_limit(struct stream *stream, const struct chunk *chunk, uint64_t limit, const char *unit)
+{
+    if (chunk->is_compressed && !chunk->is_cut)
+        budget_refuse(limit, unit);
+    stream->damaged++;
 }

@@ -1,5 +1,6 @@
 #include "tools/reader/merge.h"
 
+#include "tools/support/budget.h"
 #include "tools/support/text.h"
 
 /* The writer has at most one journal for each 256 KiB of its size cap. Past this many, the rest count as damage. */
@@ -9,7 +10,8 @@ enum {
 
 struct cursor {
     const struct chunk *next, *end;
-    uint32_t expected; /* the number of the next chunk, if none is lost */
+    uint32_t expected;     /* the number of the next chunk, if none is lost */
+    uint32_t records_read; /* of this chunk */
     bool lost_chunks;
     struct chunk_contents contents;
     struct event event; /* the one to give next */
@@ -26,6 +28,8 @@ struct merge {
 static void load_next_chunk(struct stream *stream, struct cursor *cursor)
 {
     const struct chunk *chunk = cursor->next++;
+    budget_spend(COST_RECORDS, cursor->records_read);
+    cursor->records_read = 0;
     cursor->lost_chunks |= chunk->number != cursor->expected;
     cursor->expected = chunk->number + 1;
     if (!chunk_load(stream, chunk, cursor->buffer, &cursor->contents)) {
@@ -56,12 +60,22 @@ static bool advance(struct stream *stream, struct cursor *cursor)
         }
         if (record_next(&contents->records, &event->type, &event->fields)) {
             event->tick += varint_read(&contents->ticks);
-            if (event->type != RECORD_THREAD)
+            cursor->records_read++;
+            if (event->tick > stream->horizon)
+                return false;
+            if (event->fields.size > MAX_RECORD_SIZE) {
+                chunk_passes_limit(stream, event->chunk, MAX_RECORD_SIZE, "bytes in one record");
+                contents->records.size = 0;
+                cursor->lost_chunks = true;
+            } else if (event->type == RECORD_THREAD) {
+                event->thread = (uint32_t)record_number(event->fields, FIELD_THREAD);
+            } else {
                 return true;
-            event->thread = (uint32_t)record_number(event->fields, FIELD_THREAD);
+            }
         } else if (cursor->next < cursor->end) {
             load_next_chunk(stream, cursor);
         } else {
+            budget_spend(COST_RECORDS, cursor->records_read);
             return false;
         }
     }

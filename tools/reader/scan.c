@@ -6,12 +6,15 @@
 #include <zstd.h>
 
 #include "base/map.h"
-#include "tools/reader/stream.h"
+#include "tools/reader/index.h"
+#include "tools/support/budget.h"
 #include "tools/support/text.h"
 
 enum {
     WINDOW_SIZE = 16 * REGION_SIZE,
     LOOK_AHEAD = 2 * REGION_SIZE,
+    HEAD_SIZE = RAW_FRAME_HEADER_SIZE + sizeof(struct chunk_header) + sizeof(struct stream_status),
+    LONGEST_PADDING = 2 * SKIPPABLE_HEADER_SIZE,
 };
 
 struct scan {
@@ -25,7 +28,7 @@ struct scan {
     bool is_lost, is_cut;
     uint64_t window_start;
     size_t window_size;
-    uint8_t window[WINDOW_SIZE];
+    uint8_t *window;
 };
 
 /* The bytes from the scan's offset on: at least LOOK_AHEAD of them, unless the file ends first. */
@@ -81,7 +84,8 @@ static struct stream *enter_stream(struct scan *scan, const struct chunk_header 
     struct stream *stream = map_get(&scan->streams, header->stream);
     if (!stream) {
         stream = *array_push(&scan->file->streams) = allocate_zeroed(sizeof *stream);
-        *stream = (struct stream){.id = header->stream, .descriptor = scan->descriptor, .earliest.tick = UINT64_MAX};
+        *stream = (struct stream){
+            .id = header->stream, .descriptor = scan->descriptor, .earliest.tick = UINT64_MAX, .horizon = UINT64_MAX};
         map_put(&scan->streams, header->stream, stream);
     }
     return scan->current = stream;
@@ -94,6 +98,10 @@ static bool add_chunk(struct scan *scan, struct bytes start, struct chunk chunk,
     if (!starts_chunk(start, 0))
         return false;
     memcpy(&header, start.data, start.size < sizeof header ? start.size : sizeof header);
+    /* Inside a stream, another format or process can only be damage. */
+    bool is_inside = header.kind != CHUNK_HEAD && scan->offset < scan->current_ends;
+    if (is_inside && (header.version != TRACE_VERSION || header.stream != scan->current->id))
+        return false;
     if (header.version > TRACE_VERSION)
         scan->newer_version = header.version;
     if (start.size < sizeof header || header.version != TRACE_VERSION || header.size < sizeof header ||
@@ -111,13 +119,18 @@ static bool add_chunk(struct scan *scan, struct bytes start, struct chunk chunk,
             note_time(stream, (struct clock_pair){stream->status.end_tick, stream->status.end_time_ns});
         scan->current_ends = is_framed ? scan->offset + stream->status.extent : 0;
     } else if (header.kind == CHUNK_RECORDS) {
+        bool may_change = !chunk.is_compressed && header.size == MAX_CHUNK_SIZE;
+        if (may_change && !index_copy_open_chunk(stream, &chunk, &header))
+            return true;
         chunk.journal = header.journal;
         chunk.number = header.number;
         chunk.used = header.used;
-        if (!chunk.is_compressed && header.size == MAX_CHUNK_SIZE && header.used)
-            chunk.copy = memcpy(allocate_zeroed(chunk.stored_size), start.data, chunk.stored_size);
         if (header.used)
             *array_push(&stream->chunks) = chunk;
+        else
+            free(chunk.copy);
+    } else {
+        scan->damaged += is_inside;
     }
     return true;
 }
@@ -136,12 +149,23 @@ static size_t take_bare_chunk(struct scan *scan, struct bytes bytes, size_t fram
     return added || scan->is_cut ? frame_header + start.size : 0;
 }
 
+/* A damaged length would swallow the frames that follow. Checksums are slow, so only a doubtful frame's is tried. */
+static bool has_true_size(struct bytes bytes, size_t size)
+{
+    static uint8_t contents[REGION_SIZE];
+    bool is_whole = starts_frame(bytes, size, ZSTD_FRAME_MAGIC) || starts_frame(bytes, size, SKIPPABLE_FRAME_MAGIC);
+    if (!is_whole)
+        frame_decode((struct bytes){bytes.data, size}, contents, sizeof contents, &is_whole);
+    return is_whole;
+}
+
 static size_t take_frame(struct scan *scan, struct bytes bytes)
 {
     bytes.size = bytes.size < REGION_SIZE ? bytes.size : REGION_SIZE;
     size_t size = ZSTD_findFrameCompressedSize(bytes.data, bytes.size);
+    budget_spend(COST_UNPACKED, REGION_SIZE);
     bool is_cut = ZSTD_isError(size) && scan->offset + bytes.size == scan->size && scan->current_ends != scan->size;
-    if (ZSTD_isError(size) && !is_cut)
+    if (!is_cut && (ZSTD_isError(size) || !has_true_size(bytes, size)))
         return 0;
     bytes.size = is_cut ? bytes.size : size;
 
@@ -160,7 +184,10 @@ static size_t take_free_space(const struct scan *scan, struct bytes bytes)
     uint32_t size = 0;
     if (starts_frame(bytes, 0, SKIPPABLE_FRAME_MAGIC) && bytes.size >= SKIPPABLE_HEADER_SIZE) {
         memcpy(&size, bytes.data + sizeof(uint32_t), sizeof size);
-        return size <= REGION_SIZE ? SKIPPABLE_HEADER_SIZE + size : 0;
+        /* Free space runs to the end of its region. */
+        uint64_t whole = (uint64_t)SKIPPABLE_HEADER_SIZE + size;
+        bool fits = !scan->current_ends || (scan->offset + whole - scan->current_ends) % REGION_SIZE == 0;
+        return whole <= LONGEST_PADDING || (whole <= REGION_SIZE && fits) ? whole : 0;
     }
     /* A kill while the file was growing leaves a region of zeros after its stated end. */
     while (scan->current_ends && scan->offset >= scan->current_ends && size < bytes.size && !bytes.data[size])
@@ -179,13 +206,27 @@ static size_t take_next(struct scan *scan, struct bytes bytes)
     return take_frame(scan, bytes);
 }
 
+static void start_pass(struct scan *scan)
+{
+    struct stat status = {0};
+    fstat(scan->descriptor, &status);
+    if ((uint64_t)status.st_size > scan->size)
+        budget_add_input((uint64_t)status.st_size - scan->size);
+    scan->size = (uint64_t)status.st_size;
+    scan->offset = scan->window_start = scan->window_size = 0;
+    scan->is_lost = scan->is_cut = false;
+}
+
 static void scan_all(struct scan *scan)
 {
+    start_pass(scan);
     for (struct bytes bytes; scan->offset < scan->size && !scan->newer_version && (bytes = look(scan)).size;) {
         size_t taken = take_next(scan, bytes);
-        if (!taken && scan->offset == 0 && !starts_chunk(bytes, RAW_FRAME_HEADER_SIZE))
+        /* A trace shows itself by its head or, if that is damaged, by the frame after it. */
+        if (!taken && !scan->current && scan->offset >= HEAD_SIZE)
             return;
-        bool is_stub_of_cut = bytes.size < sizeof(struct chunk_header) && scan->current_ends != scan->size;
+        bool is_stub_of_cut =
+            scan->current && bytes.size < sizeof(struct chunk_header) && scan->current_ends != scan->size;
         if (!taken && !scan->is_lost) {
             scan->is_cut |= is_stub_of_cut;
             scan->damaged += !is_stub_of_cut;
@@ -194,34 +235,30 @@ static void scan_all(struct scan *scan)
         scan->offset += taken ? taken : 1;
     }
     leave_stream(scan, scan->size);
+    array_each (stream, &scan->file->streams)
+        index_sort(*stream);
 }
 
-/* A kill during a seal leaves a chunk both sealed and open. */
-static int compare_chunks(const void *left_pointer, const void *right_pointer)
+/*
+ * A running writer changes what a pass has gone by, and a later record seen without an earlier one would look like the
+ * program's mistake. So one pass fixes the moment to show. The next sees every chunk that was open at that moment,
+ * unless it has been sealed since, and the third sees those.
+ */
+static void scan_live(struct scan *scan)
 {
-    const struct chunk *left = left_pointer, *right = right_pointer;
-    if (left->journal != right->journal)
-        return left->journal < right->journal ? -1 : 1;
-    if (left->number != right->number)
-        return left->number < right->number ? -1 : 1;
-    if (left->is_cut != right->is_cut)
-        return left->is_cut ? 1 : -1;
-    return left->used > right->used ? -1 : left->used < right->used;
-}
-
-static void sort_chunks(struct stream *stream)
-{
-    if (!stream->chunks.count)
-        return;
-    qsort(stream->chunks.items, stream->chunks.count, sizeof(struct chunk), compare_chunks);
-    struct chunk *last = stream->chunks.items;
-    array_each (chunk, &stream->chunks) {
-        if (chunk->journal != last->journal || chunk->number != last->number)
-            *++last = *chunk;
-        else if (chunk != last)
-            free(chunk->copy);
+    for (int pass = 0; pass < 3; pass++) {
+        scan_all(scan);
+        array_each (item, &scan->file->streams) {
+            struct stream *stream = *item;
+            if (pass == 0)
+                stream->horizon = stream->status.end == STREAM_OPEN ? index_last_tick(stream) : UINT64_MAX;
+            /* An end after that moment would turn calls that were merely open into the last ones. */
+            if (stream->horizon != UINT64_MAX)
+                stream->status.end = STREAM_OPEN;
+            stream->is_live = true;
+            stream->damaged = 0;
+        }
     }
-    stream->chunks.count = (size_t)(last - stream->chunks.items) + 1;
 }
 
 static bool is_locked_by_writer(int descriptor)
@@ -246,21 +283,14 @@ static char *explain_refusal(const struct scan *scan)
 
 char *trace_file_scan(struct trace_file *file, int descriptor)
 {
-    /* Asked first: a writer that ends during the scan has then left a file that is already whole. */
-    bool is_live = is_locked_by_writer(descriptor);
-    struct stat status = {0};
-    fstat(descriptor, &status);
-    struct scan *scan = allocate_zeroed(sizeof *scan);
-    scan->file = file;
-    scan->descriptor = descriptor;
-    scan->size = (uint64_t)status.st_size;
-    scan_all(scan);
-    array_each (stream, &file->streams) {
-        sort_chunks(*stream);
-        (*stream)->is_live = is_live;
-    }
+    static uint8_t window[WINDOW_SIZE];
+    struct scan *scan = &(struct scan){.file = file, .descriptor = descriptor, .window = window};
+    /* Asked first: a writer that has let go by now has left a file that no longer changes. */
+    if (is_locked_by_writer(descriptor))
+        scan_live(scan);
+    else
+        scan_all(scan);
     char *refusal = explain_refusal(scan);
     map_free(&scan->streams);
-    free(scan);
     return refusal;
 }

@@ -26,6 +26,7 @@ struct stream {
     bool has_head;
     struct stream_status status;
     struct clock_pair earliest, latest;
+    uint64_t horizon; /* records after this tick are left out, as a live writer's others may be missing by then */
     bool is_cut, is_live;
     unsigned damaged; /* places that could not be read */
 };
@@ -46,6 +47,9 @@ struct chunk_contents {
 /* The contents point into `buffer`. False if the chunk is damaged; a cut one gives what precedes the cut. */
 bool chunk_load(const struct stream *stream, const struct chunk *chunk, uint8_t buffer[REGION_SIZE],
                 struct chunk_contents *contents);
+
+/* For contents that no writer makes. If a checksum vouches for them the trace is refused, and else they are damage. */
+void chunk_passes_limit(struct stream *stream, const struct chunk *chunk, uint64_t limit, const char *unit);
 
 /* Decodes up to `capacity` bytes of a frame; gives their count. *is_whole says that it ended, with a right checksum. */
 size_t frame_decode(struct bytes frame, void *out, size_t capacity, bool *is_whole);

@@ -3,10 +3,12 @@
 #include <stdio.h>
 
 #include "base/allocate.h"
+#include "tools/support/budget.h"
 #include "tools/support/fail.h"
 
 void *reallocate(void *memory, size_t size)
 {
+    budget_allocate(size);
     memory = realloc(memory, size ? size : 1);
     if (!memory)
         die("out of memory");

@@ -1,0 +1,16 @@
+/* A stream's list of chunks, as a scan fills it. Private to this folder. */
+#pragma once
+
+#include "tools/reader/stream.h"
+
+/*
+ * Copies the open chunk at chunk->offset, and gives the header that belongs to the copy. False if the writer kept
+ * starting it anew meanwhile; what it held is then among the sealed chunks.
+ */
+bool index_copy_open_chunk(const struct stream *stream, struct chunk *chunk, struct chunk_header *header);
+
+/* Sorts the chunks by journal and number, and keeps the best of those that share both. */
+void index_sort(struct stream *stream);
+
+/* The tick of the latest record in the chunks so far, which must be sorted. */
+uint64_t index_last_tick(const struct stream *stream);
