@@ -1,0 +1,37 @@
+/* Writes the records of a trace in order, as a seed for the fuzzer of records. */
+#include <stdio.h>
+
+#include "tools/reader/input.h"
+#include "tools/reader/merge.h"
+
+static void print_record(enum record_type type, struct bytes fields)
+{
+    putchar(type);
+    fwrite(&(uint16_t){(uint16_t)fields.size}, sizeof(uint16_t), 1, stdout);
+    if (fields.size)
+        fwrite(fields.data, fields.size, 1, stdout);
+}
+
+static void print_file(void *unused, struct trace_file *file)
+{
+    (void)unused;
+    struct merge *merge = merge_begin(file->streams.items[0]);
+    uint32_t thread = 0;
+    for (struct event event; merge_next(merge, &event); thread = event.thread) {
+        uint8_t buffer[16];
+        struct record_writer change = record_begin(RECORD_THREAD, buffer, sizeof buffer);
+        record_put_number(&change, FIELD_THREAD, event.thread);
+        struct bytes whole = record_finish(&change);
+        if (event.thread != thread)
+            fwrite(whole.data, whole.size, 1, stdout);
+        print_record(event.type, event.fields);
+    }
+    merge_end(merge);
+}
+
+int main(int count, char **paths)
+{
+    for (int i = 1; i < count; i++)
+        input_each_file(paths[i], print_file, NULL);
+    return 0;
+}

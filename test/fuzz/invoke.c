@@ -1,0 +1,83 @@
+/* The tools exit on bad input and never free their model, so the linker sends exit() and the allocator here. */
+#include "test/fuzz/invoke.h"
+
+#include <setjmp.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/map.h"
+#include "tools/cmd/command.h"
+#include "tools/rules/phrase.h"
+
+void *real_realloc(void *memory, size_t size) __asm__("__real_realloc");
+void real_free(void *memory) __asm__("__real_free");
+_Noreturn void real_exit(int status) __asm__("__real_exit");
+void *wrapped_realloc(void *memory, size_t size) __asm__("__wrap_realloc");
+void wrapped_free(void *memory) __asm__("__wrap_free");
+_Noreturn void wrapped_exit(int status) __asm__("__wrap_exit");
+
+static struct map blocks;
+static __thread bool is_in_command;
+static jmp_buf exited;
+
+void *wrapped_realloc(void *memory, size_t size)
+{
+    if (!is_in_command)
+        return real_realloc(memory, size);
+    is_in_command = false;
+    map_remove(&blocks, (uintptr_t)memory);
+    memory = real_realloc(memory, size);
+    map_put(&blocks, (uintptr_t)memory, memory);
+    is_in_command = true;
+    return memory;
+}
+
+void wrapped_free(void *memory)
+{
+    if (is_in_command)
+        map_remove(&blocks, (uintptr_t)memory);
+    real_free(memory);
+}
+
+void wrapped_exit(int status)
+{
+    if (is_in_command)
+        longjmp(exited, 1);
+    real_exit(status);
+}
+
+static void release_blocks(void)
+{
+    /* The latest phrases outlive a command, so they are pushed out by ones that are not released here. */
+    for (int i = 0; i < PHRASE_LIFETIME; i++)
+        map_remove(&blocks, (uintptr_t)phrase("%s", ""));
+    is_in_command = false;
+    map_each (entry, &blocks)
+        free(entry->value);
+    map_free(&blocks);
+}
+
+void invoke_report(struct bytes contents, unsigned choice)
+{
+    static char *const commands[] = {NULL, NULL, NULL, NULL, "builds", "libs", "memory", "log"};
+    int file = memfd_create("trace", 0), commands_file = dup(file);
+    if (write(file, contents.data, contents.size) != (ssize_t)contents.size || close(commands_file) != 0)
+        abort();
+    char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", file);
+
+    char *command = commands[choice % COUNT_OF(commands)], *words[5] = {"cltrace-report"};
+    int count = 1;
+    if (command)
+        words[count++] = command;
+    words[count++] = choice / COUNT_OF(commands) % 2 ? "--json" : "--";
+    words[count++] = path;
+
+    is_in_command = true;
+    if (!setjmp(exited))
+        command_main(count, words);
+    release_blocks();
+    close(commands_file);
+    close(file);
+}
