@@ -36,9 +36,8 @@ static void print_title(FILE *out, const struct finding *finding)
     terminal_line(out, "%s", finding->title);
 }
 
-static void print_finding(FILE *out, const struct finding *finding, bool names_process)
+void finding_print_evidence(FILE *out, const struct finding *finding, bool names_process)
 {
-    print_title(out, finding);
     array_each (line, &finding->evidence)
         terminal_line(out, "  %s", *line);
     if (names_process && finding->process)
@@ -48,6 +47,12 @@ static void print_finding(FILE *out, const struct finding *finding, bool names_p
                           : "");
     if (finding->repeats > finding->other_processes)
         terminal_line(out, "  the same happened %s", phrase_count(finding->repeats, "more time"));
+}
+
+static void print_finding(FILE *out, const struct finding *finding, bool names_process)
+{
+    print_title(out, finding);
+    finding_print_evidence(out, finding, names_process);
     if (finding->fix) {
         fputs("  ", out);
         print_label(out, "32", "fix:");
@@ -103,7 +108,7 @@ static void print_processes(FILE *out, const struct model *model)
         terminal_line(out, "and %s", phrase_count(count - MOST_PROCESSES, "more process"));
 }
 
-static const char *conclusion(const struct findings *findings)
+const char *verdict_conclusion(const struct findings *findings)
 {
     size_t errors = findings_count(findings, SEVERITY_ERROR), warnings = findings_count(findings, SEVERITY_WARNING);
     if (errors && warnings)
@@ -126,11 +131,16 @@ static bool any_ended_badly(const struct model *model)
 void verdict_print(FILE *out, const struct model *model, const struct findings *findings)
 {
     print_findings(out, findings, model->processes.count > 1);
+    verdict_print_totals(out, model, findings);
+}
+
+void verdict_print_totals(FILE *out, const struct model *model, const struct findings *findings)
+{
     print_processes(out, model);
     summary_print_losses(out, model);
 
     struct summary summary = summary_of(model);
-    terminal_line(out, "%s in %s, %s%s and %s", conclusion(findings), phrase_count(summary.calls, "call"),
+    terminal_line(out, "%s in %s, %s%s and %s", verdict_conclusion(findings), phrase_count(summary.calls, "call"),
                   phrase_count(summary.builds, "build"),
                   summary.failed_builds ? phrase(" (%llu failed)", (unsigned long long)summary.failed_builds) : "",
                   phrase_count(summary.launches, "launch"));

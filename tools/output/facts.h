@@ -1,0 +1,10 @@
+/* What a maintainer asks about a process's surroundings, as labelled lines for any format to lay out. */
+#pragma once
+
+#include "tools/model/process.h"
+
+/* `value` is not yet escaped, and is only valid meanwhile. */
+typedef void fact_printer(void *context, const char *label, const char *value);
+
+/* Leaves out the host's name and the command's arguments. */
+void facts_each(const struct process *process, fact_printer *print, void *context);
