@@ -21,12 +21,14 @@ TOOL_LIBS := -l:libjansson.a -l:libelf.a -l:libz.a -l:liblz4.a -l:libzstd.a -l:l
 
 .PHONY: all clean test-programs
 .DELETE_ON_ERROR:
-all: $(BUILD)/libcltrace.so $(BUILD)/cltrace-report
+all: $(BUILD)/libcltrace.so $(BUILD)/cltrace-report $(BUILD)/cltrace
 
 include shim/link.mk
 
-$(BUILD)/cltrace-report: $(BUILD)/obj/tools/report.o $(BUILD)/libtools.a $(BUILD)/libcommon.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $< -Wl,--start-group $(filter %.a,$^) -Wl,--end-group $(TOOL_LIBS)
+$(BUILD)/cltrace-report: $(BUILD)/obj/tools/report.o
+$(BUILD)/cltrace: $(BUILD)/obj/tools/launcher.o
+$(BUILD)/cltrace-report $(BUILD)/cltrace: $(BUILD)/libtools.a $(BUILD)/libcommon.a
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) -Wl,--start-group $(filter %.a,$^) -Wl,--end-group $(TOOL_LIBS)
 
 $(BUILD)/libcommon.a: $(COMMON_OBJECTS)
 $(BUILD)/libtools.a: $(TOOL_OBJECTS)

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <time.h>
 
+#include "base/layer.h"
 #include "base/map.h"
 #include "shim/host/system.h"
 #include "shim/record/compact.h"
@@ -121,7 +122,7 @@ bool store_open(struct journal *facts)
         journal_release(journal);
     }
     if (opened && !settings.quiet)
-        notice("recording to %s", store.regions.file.path);
+        notice("recording to %s%s", store.regions.file.path, layer_remark(store.regions.file.path));
     return opened;
 }
 

@@ -22,7 +22,7 @@ def test_default_name_and_notice(tmp_path):
     result = record(tmp_path)
     [trace] = tmp_path.iterdir()
     assert re.fullmatch(r"cltrace-caller-\d+\.cltrace", trace.name)
-    assert result.stderr == f"cltrace: recording to {trace}\n"
+    assert re.fullmatch(rf"cltrace: recording to {re.escape(str(trace))}( \(in the container.*\))?\n", result.stderr)
     assert trace.stat().st_mode & 0o777 == 0o600
     assert trace.stat().st_size < 4096
 

@@ -13,6 +13,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("BUILD", "build")
 SHIM = BUILD / "libcltrace.so"
 REPORT = BUILD / "cltrace-report"
+LAUNCHER = BUILD / "cltrace"
 TIMEOUT = 240
 
 

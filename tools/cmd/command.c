@@ -96,7 +96,7 @@ static bool parse(struct invocation *invocation, char **words)
             help_print(invocation->command, commands);
             return false;
         } else if (strcmp(*words, "--version") == 0) {
-            version_print();
+            version_print("cltrace-report");
             return false;
         } else {
             words += take_option(invocation, words);

@@ -43,7 +43,7 @@ void help_print(const struct command *command, const struct command *const *comm
         printf("\nExamples:\n%s", command->examples);
 }
 
-void version_print(void)
+void version_print(const char *tool)
 {
-    puts("cltrace-report " CLTRACE_VERSION);
+    printf("%s " CLTRACE_VERSION "\n", tool);
 }

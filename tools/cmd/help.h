@@ -6,4 +6,4 @@
 /* The verdict's page is also the program's, so it lists `commands`, which ends with NULL. */
 void help_print(const struct command *command, const struct command *const *commands);
 
-void version_print(void);
+void version_print(const char *tool);

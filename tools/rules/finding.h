@@ -8,6 +8,8 @@
     X(BUILD_ERROR, "build-error")                                                                                      \
     X(BAD_CACHED_BINARY, "bad-cached-binary")                                                                          \
     X(DRIVER_COMPANION_MISSING, "driver-companion-missing")                                                            \
+    X(DRIVER_LIBRARY_NOT_FOUND, "driver-library-not-found")                                                            \
+    X(C_RUNTIME_TOO_OLD, "c-runtime-too-old")                                                                          \
     X(TOOLCHAIN_NEWER_THAN_DRIVER, "toolchain-newer-than-driver")                                                      \
     X(GPU_ARCH_UNSUPPORTED, "gpu-arch-unsupported")                                                                    \
     X(KERNEL_DRIVER_NOT_READY, "kernel-driver-not-ready")                                                              \
@@ -22,6 +24,7 @@
     X(OFFLOAD_FELL_BACK, "offload-fell-back")                                                                          \
     X(DUPLICATE_RUNTIME, "duplicate-runtime")                                                                          \
     X(CRASH_IN_CALL, "crash-in-call")                                                                                  \
+    X(PROGRAM_NOT_STARTED, "program-not-started")                                                                      \
     X(ENVIRONMENT_DIFFERS, "environment-differs")                                                                      \
     X(UNEXPLAINED_FAILURE, "unexplained-failure")
 

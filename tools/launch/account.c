@@ -1,0 +1,151 @@
+#include "tools/launch/account.h"
+
+#include <errno.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/layer.h"
+#include "tools/launch/refusal.h"
+#include "tools/launch/supervise.h"
+#include "tools/output/verdict.h"
+#include "tools/rules/rules.h"
+#include "tools/rules/phrase.h"
+
+static void explain_start_error(const struct launched *launched)
+{
+    const struct executable *executable = &launched->executable;
+    if (executable->missing)
+        warn("cannot run %s: its %s, %s, does not exist%s", launched->command,
+             executable->loader ? "loader" : "interpreter", executable->missing,
+             ends_with(executable->missing, "\r") ? "; the script has Windows line endings" : "");
+    else if (launched->start_error == ENOENT && !strchr(launched->command, '/'))
+        warn("cannot run %s: no such command on PATH", launched->command);
+    else
+        warn("cannot run %s: %s", launched->command, strerror(launched->start_error));
+}
+
+static bool explain_refusal(const struct launched *launched)
+{
+    /* The loader ends with 127 for a library or symbol, and with 1 for a version. */
+    int status = launched->ending.status;
+    if (!WIFEXITED(status) || (WEXITSTATUS(status) != 127 && WEXITSTATUS(status) != 1))
+        return false;
+    struct findings findings = {0};
+    refusal_explain(&launched->executable, &findings);
+    findings_print(stderr, &findings);
+    bool is_explained = findings.list.count > 0;
+    findings_free(&findings);
+    return is_explained;
+}
+
+static const char *obstacle_of(enum executable_kind kind)
+{
+    switch (kind) {
+    case EXECUTABLE_STATIC:
+        return "is statically linked, so nothing can be preloaded into it; link it dynamically";
+    case EXECUTABLE_PRIVILEGED:
+        return "is setuid, setgid or has capabilities, so the loader ignores LD_PRELOAD; trace a plain copy of it, "
+               "or put cltrace after it, as in `sudo cltrace PROGRAM`";
+    case EXECUTABLE_MUSL:
+        return "uses the musl C library, and the shim needs glibc";
+    case EXECUTABLE_FOREIGN:
+        return "is built for another processor or word size than the shim";
+    default:
+        return NULL;
+    }
+}
+
+static const char *likely_reason(const struct launched *launched)
+{
+    const char *name = file_name_of(launched->command);
+    if (strcmp(name, "docker") == 0 || strcmp(name, "podman") == 0 || strcmp(name, "kubectl") == 0)
+        return "the shim does not follow it into a container; mount cltrace and libcltrace.so there, and put cltrace "
+               "before the container's command";
+    if (WIFEXITED(launched->ending.status) && WEXITSTATUS(launched->ending.status) == 127)
+        return launched->is_container ? "status 127 means that the loader missed a library in the container; if it is "
+                                        "the driver's, add --nv or --rocm"
+                                      : "status 127 means that a command or one of its libraries was not found; put "
+                                        "cltrace directly before that command to learn which";
+    if (launched->is_container)
+        return "no process in the container used OpenCL, CUDA or HIP, or it is a running instance or an image "
+               "without glibc, which the shim cannot enter";
+    return "no process used OpenCL, CUDA or HIP, or the one that did was started without LD_PRELOAD (by sudo, env -i, "
+           "ssh or a container runtime) or could not write its trace";
+}
+
+static void explain_silence(const struct launched *launched)
+{
+    bool has_failed = launched->ending.status != 0;
+    if (launched->start_error) {
+        explain_start_error(launched);
+        return;
+    }
+    const char *obstacle = obstacle_of(launched->executable.kind), *keep = getenv("CLTRACE_KEEP");
+    bool may_be_deleted = keep && strcmp(keep, "failed") == 0;
+    if (explain_refusal(launched))
+        return;
+    if (obstacle && !launched->is_container)
+        warn("nothing was recorded: %s %s", launched->executable.path, obstacle);
+    else if (has_failed && may_be_deleted)
+        warn("no trace was kept: with CLTRACE_KEEP=failed, every process that used a GPU ended well, if any did");
+    else if (has_failed || !(launched->is_quiet || may_be_deleted))
+        warn("nothing was recorded: %s", likely_reason(launched));
+}
+
+static void print_verdict(char *const *paths, size_t count)
+{
+    static struct model model;
+    struct findings findings = {0};
+    supervise_restore_signals();
+    model_read(&model, paths, count, NULL);
+    rules_run(&model, &findings);
+    fputc('\n', stderr);
+    verdict_print(stderr, &model, &findings);
+    findings_free(&findings);
+}
+
+static void gather_and_explain(struct launched *launched)
+{
+    struct parts parts = {0};
+    parts_list(&parts, launched->parts);
+    parts_add_ending(&parts, &launched->ending);
+    ARRAY(char *) traces = {0};
+    bool is_joined = parts.finished.count && parts_join(&parts, &launched->path);
+    bool is_stranded = parts.finished.count && !is_joined;
+    if (is_stranded)
+        warn("cannot write %s: %s; the traces stay in %s", launched->path, strerror(errno), launched->parts);
+    if (is_joined)
+        *array_push(&traces) = launched->path;
+    if (is_stranded || parts.live.count)
+        *array_push(&traces) = launched->parts;
+    else
+        rmdir(launched->parts);
+
+    if (is_joined && (!launched->is_quiet || launched->ending.status != 0))
+        warn("the trace is in %s%s", launched->path, layer_remark(launched->path));
+    if (parts.live.count && !launched->is_quiet)
+        warn("%s outlived the program, and %s on recording in %s", phrase_count(parts.live.count, "process"),
+             parts.live.count == 1 ? "goes" : "go", launched->parts);
+    if (traces.count == 0)
+        explain_silence(launched);
+    else if (launched->ending.status != 0)
+        print_verdict(traces.items, traces.count);
+    array_free(&traces);
+    parts_free(&parts);
+}
+
+/* In a child, because reading a trace may stop the reader, and the launcher must still end as its program did. */
+void account_give(struct launched *launched)
+{
+    pid_t child = fork();
+    if (child < 0) {
+        warn("cannot gather the traces in %s: %s", launched->parts, strerror(errno));
+    } else if (child == 0) {
+        /* Whole lines, so that the launchers of a job's ranks do not garble each other. */
+        setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
+        gather_and_explain(launched);
+        _exit(0);
+    } else {
+        waitpid(child, NULL, 0);
+    }
+}

@@ -1,0 +1,18 @@
+/* What the launcher does and says once its program has ended. */
+#pragma once
+
+#include "tools/launch/executable.h"
+#include "tools/launch/parts.h"
+
+struct launched {
+    const char *command;
+    struct executable executable;
+    char *path;  /* for the gathered trace */
+    char *parts; /* the folder that was recorded into */
+    bool is_quiet, is_container;
+    int start_error; /* errno, if the program could not be executed */
+    struct ending ending;
+};
+
+/* Gathers the trace and explains a failure, on stderr. Whatever goes wrong with that, it returns. */
+void account_give(struct launched *launched);
