@@ -106,6 +106,14 @@ static inline bool action_registers(enum action action)
     return action >= ACTION_REGISTER_IMAGE && action <= ACTION_REGISTER_GLOBAL;
 }
 
+/* Makes memory that has an address, or an OpenCL object. */
+static inline bool action_allocates(enum action action)
+{
+    return (action >= ACTION_CREATE_BUFFER && action <= ACTION_CREATE_SAMPLER) ||
+           (action >= ACTION_ALLOCATE_DEVICE && action <= ACTION_REGISTER_HOST) || action == ACTION_OPEN_IPC ||
+           action == ACTION_MAP_RANGE;
+}
+
 /* Fills too. */
 static inline bool action_copies(enum action action)
 {

@@ -65,7 +65,7 @@ struct stream_status {
     uint64_t end_tick, end_time_ns;
     uint32_t end;
     int32_t end_value;
-    int32_t stop_error; /* the errno that stopped the recording early, or 0 */
-    uint32_t reserved;
+    int32_t stop_error;  /* the errno that stopped the recording early, or 0 */
+    uint32_t end_thread; /* that called exit() or exec() */
 };
 _Static_assert(sizeof(struct stream_status) == 48, "the status is part of the format");

@@ -40,6 +40,7 @@ struct call {
     struct record_writer record; /* the entry in `before`, the exit in `after` */
     bool wants_site;             /* `before` may set this to record the call stack */
     void *memo;                  /* from `before` to `after` */
+    struct held *held;           /* the memory that it makes or frees */
 
     struct {
         uint64_t number; /* 0 unless this is a launch under CLTRACE_BLAME */

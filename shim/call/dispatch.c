@@ -6,6 +6,7 @@
 #include "shim/blame/blame.h"
 #include "shim/call/arguments.h"
 #include "shim/call/binding.h"
+#include "shim/call/held.h"
 #include "shim/call/pointers.h"
 #include "shim/hook/hook.h"
 #include "shim/host/address_map.h"
@@ -13,6 +14,7 @@
 #include "shim/record/known.h"
 #include "shim/record/recorder.h"
 #include "shim/record/settings.h"
+#include "shim/record/store.h"
 #include "shim/site/site.h"
 
 enum {
@@ -40,6 +42,7 @@ static void begin_child(void)
 void dispatch_start(void)
 {
     recorder_on_fork(begin_child);
+    held_start();
 }
 
 bool call_activate(void)
@@ -187,8 +190,11 @@ static inline void record_around(struct call *call, struct binding *binding, uns
         pointers_before_call(call);
         if (binding->handler && binding->handler->before)
             binding->handler->before(call);
+        const uint8_t *site = call->record.at;
         if (call->wants_site)
             site_record(&call->record, call->caller);
+        if (held_concerns(binding->info->action))
+            held_call_begins(call, site);
         if (settings.blame)
             blame_call_begins(call);
         recorder_write(&call->record, retention);
@@ -208,6 +214,12 @@ static inline void record_around(struct call *call, struct binding *binding, uns
     hook_settle();
     this_thread.busy = true;
     write_exit(call, scratch, depth, retention, binding->handler ? binding->handler->after : NULL);
+    if (held_concerns(binding->info->action))
+        held_call_ends(call);
+    if (store_asks_to_restate()) {
+        held_restate(scratch);
+        store_note_restated();
+    }
     nesting.depth = depth;
     this_thread.busy = false;
     errno = program_errno;

@@ -83,7 +83,7 @@ bool journal_append(struct journal *journal, struct bytes record, uint32_t threa
         journal->thread = thread;
     }
     put(journal, record, tick);
-    journal->events += record.data[0] != RECORD_LEAVE;
+    journal->events += record.data[0] != RECORD_LEAVE && record.data[0] != RECORD_HELD;
     __atomic_store_n(&journal->chunk->used, chunk_used(journal->tick_bytes, journal->record_bytes), __ATOMIC_RELEASE);
     return journal->backing != BACKING_WRITTEN || store_write_through(journal, used_before);
 }

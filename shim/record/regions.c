@@ -78,6 +78,7 @@ static uint32_t take_region(struct regions *regions, enum retention retention)
     } else {
         *(regions->youngest ? &regions->all.items[regions->youngest - 1].next : &regions->oldest) = taken;
         regions->youngest = taken;
+        regions->routine_packs++;
     }
     return taken;
 }

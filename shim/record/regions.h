@@ -36,6 +36,7 @@ struct regions {
     ARRAY(struct region) all;
     size_t limit;
     size_t slots, lasting_packs;
+    uint64_t routine_packs;                  /* ever begun */
     uint32_t oldest, youngest, filling_kept; /* indexes plus one; 0 for none */
 };
 

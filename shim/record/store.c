@@ -17,7 +17,7 @@ enum {
     MAX_HELD_CHUNKS = 32
 };
 
-bool store_accepts;
+bool store_accepts, store_wants_restating;
 
 static struct {
     pthread_mutex_t lock;
@@ -26,6 +26,7 @@ static struct {
     struct journal *attached;
     struct journal held[MAX_HELD_CHUNKS];
     size_t held_count;
+    uint64_t restated_at; /* a count of routine packs; UINT64_MAX from the asking until it is done */
 } store;
 
 uint64_t store_reset(void)
@@ -38,6 +39,7 @@ uint64_t store_reset(void)
     memset(&store, 0, sizeof store);
     pthread_mutex_init(&store.lock, NULL);
     store_accepts = true;
+    store_wants_restating = false;
 
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
@@ -171,6 +173,23 @@ static bool write_part(const struct journal *journal, size_t start, size_t end)
     return file_write(&store.regions.file, offset, (const uint8_t *)journal->chunk + start, end - start) || stop(errno);
 }
 
+/* At least an eighth of the cap is routine, so what is written after each sixteenth is always there. */
+static void ask_to_restate_if_due(void)
+{
+    uint64_t packs = store.regions.routine_packs;
+    if (packs > store.restated_at && packs - store.restated_at > store.regions.limit / 16) {
+        store.restated_at = UINT64_MAX;
+        __atomic_store_n(&store_wants_restating, true, __ATOMIC_RELAXED);
+    }
+}
+
+void store_note_restated(void)
+{
+    pthread_mutex_lock(&store.lock);
+    store.restated_at = store.regions.routine_packs;
+    pthread_mutex_unlock(&store.lock);
+}
+
 bool store_seal(struct journal *journal)
 {
     if (journal->backing == BACKING_MEMORY) {
@@ -179,6 +198,7 @@ bool store_seal(struct journal *journal)
     }
     bool sealed = lock_and_add(journal);
     if (sealed) {
+        ask_to_restate_if_due();
         journal_restart_chunk(journal);
         sealed = journal->backing != BACKING_WRITTEN || write_part(journal, 0, sizeof *journal->chunk);
     }
@@ -223,6 +243,7 @@ static void write_end(enum stream_end end, int value)
     struct stream_status *status = &store.regions.head.status;
     status->end = end;
     status->end_value = value;
+    status->end_thread = (uint32_t)syscall(SYS_gettid);
     status->end_tick = clock_tick();
     status->end_time_ns = clock_nanoseconds();
     regions_write_head(&store.regions);

@@ -33,3 +33,12 @@ void store_mark_end(enum stream_end end, int value);
 
 /* Notes the exit status, and squeezes the free space out of the file, or deletes it. May run in a signal handler. */
 void store_close(int exit_status, bool delete);
+
+/* True for one caller, when it is time to write again what must outlast the size cap. It then says when it is done. */
+extern bool store_wants_restating;
+static inline bool store_asks_to_restate(void)
+{
+    return __atomic_load_n(&store_wants_restating, __ATOMIC_RELAXED) &&
+           __atomic_exchange_n(&store_wants_restating, false, __ATOMIC_RELAXED);
+}
+void store_note_restated(void);

@@ -153,6 +153,13 @@ def test_nvidias_opencl_does_not_clear_launches_that_never_ran(gpu, tmp_path):
     assert (200, "scatter") in found
 
 
+@pytest.mark.parametrize("streams", [1, 2])
+def test_nvidias_opencl_reports_a_fault_under_another_name(gpu, tmp_path, streams):
+    result = traced([*OPENCL, "sequence", streams, BAD], tmp_path, gpu.env)
+    gpu.keep(result)
+    assert (BAD, "flip") in candidates(result)
+
+
 def test_bad_value_is_refused(fake_driver, tmp_path):
     result = traced([*CUDA, "graph"], tmp_path, {**fake_driver.env, "CLTRACE_BLAME": "yes"})
     assert "ignoring CLTRACE_BLAME=yes: expected 0 or 1" in result.stderr

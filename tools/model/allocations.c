@@ -49,8 +49,9 @@ static enum memory_kind kind_made_by(enum action action)
     return kinds[action];
 }
 
-static void allocate(struct process *process, const struct call *call, enum memory_kind kind)
+static struct allocation made_by(struct process *process, const struct call *call)
 {
+    enum memory_kind kind = kind_made_by(call->action);
     struct allocation made = {
         .kind = kind,
         .address = either_number(call, is_object(kind) ? FIELD_BUFFER : FIELD_ADDRESS),
@@ -59,6 +60,7 @@ static void allocate(struct process *process, const struct call *call, enum memo
         .made = memory_event_of(process, call),
         .joins_neighbours = call->action == ACTION_MAP_RANGE || call->action == ACTION_REGISTER_HOST,
         .references = 1,
+        .confirmed = process->state->position,
     };
     if (!made.size)
         made.size = either_number(call, FIELD_PITCH) * record_number(call->inputs, FIELD_HEIGHT);
@@ -72,8 +74,51 @@ static void allocate(struct process *process, const struct call *call, enum memo
         made.address = record_number(call->outputs, FIELD_RESULT);
         memcpy(&made.size, region.data + offsetof(cl_buffer_region, size), sizeof made.size);
     }
+    return made;
+}
+
+static void allocate(struct process *process, const struct call *call)
+{
+    struct allocation made = made_by(process, call);
     if (made.address)
         memory_add(process, made);
+}
+
+/* The call has no number and no position: it came at some time before all that the trace still holds. */
+void memory_restate(struct process *process, const struct call *call, unsigned references)
+{
+    struct allocation made = made_by(process, call);
+    made.references = references ? references : 1;
+    struct allocation *known = memory_live(process, made.address, is_object(made.kind));
+    if (known && known->address == made.address && known->size == made.size && known->kind == made.kind) {
+        known->confirmed = made.confirmed;
+        known->references = made.references;
+    } else if (made.address) {
+        memory_add(process, made);
+    }
+}
+
+struct unconfirmed {
+    uint64_t last_gap;
+    ARRAY(struct allocation *) all;
+};
+
+static void note_unconfirmed(void *context, const struct allocation *allocation)
+{
+    struct unconfirmed *unconfirmed = context;
+    bool is_alias = allocation->parent && !is_object(allocation->kind);
+    if (allocation->kind != MEMORY_GLOBAL && !is_alias && allocation->confirmed < unconfirmed->last_gap)
+        *array_push(&unconfirmed->all) = (struct allocation *)allocation;
+}
+
+/* What the shim no longer lists was freed in a gap. */
+void memory_drop_unconfirmed(struct process *process)
+{
+    struct unconfirmed unconfirmed = {.last_gap = process->state->last_gap};
+    memory_each(process, note_unconfirmed, &unconfirmed);
+    array_each (allocation, &unconfirmed.all)
+        memory_remove(process, *allocation, (struct memory_event){0});
+    array_free(&unconfirmed.all);
 }
 
 static void find_global(struct process *process, const struct call *call, const struct subject *subject)
@@ -157,7 +202,7 @@ void memory_call_ends(struct process *process, const struct call *call, const st
         change_object(process, call);
         break;
     default:
-        if (kind_made_by(call->action) != MEMORY_UNKNOWN)
-            allocate(process, call, kind_made_by(call->action));
+        if (action_allocates(call->action))
+            allocate(process, call);
     }
 }

@@ -39,6 +39,7 @@ struct call {
     uint64_t began_ns, ended_ns; /* since the process started */
 
     bool returned, failed;
+    bool reports_fault, repeats_fault; /* of a kernel; one that an earlier call has reported, since a fault is sticky */
     int32_t status;
     const struct call_site *site; /* builds, failures and first launches have one; else NULL */
     const char *kernel_name;      /* of the kernel that the call is about, or NULL */

@@ -154,6 +154,8 @@ void calls_read_exit(struct process *process, const struct event *event)
     call->outputs = fields;
     call->ended = state->position;
     call->ended_ns = merge_nanoseconds(state->merge, event->tick);
+    if (call->failed || (call->api == API_OPENCL && call->action == ACTION_OTHER))
+        fault_call_ends(process, call);
 
     struct subject subject = apply(process, thread, frame);
     if (call->failed) {
@@ -165,10 +167,32 @@ void calls_read_exit(struct process *process, const struct event *event)
     show(process, call);
 }
 
+/* Without a gap, the call itself was read. */
+void calls_read_held(struct process *process, struct bytes fields)
+{
+    if (!process->state->last_gap)
+        return;
+    struct call call = {.inputs = record_find(fields, FIELD_DATA).bytes,
+                        .outputs = record_find(fields, FIELD_OUTPUT).bytes};
+    take_leading(&call.inputs, FIELD_DEPTH);
+    const struct definition *definition = map_get(&process->state->definitions, take_leading(&call.inputs, FIELD_CALL));
+    if (!fields.size) {
+        memory_drop_unconfirmed(process);
+    } else if (definition && definition->info && action_allocates(definition->info->action)) {
+        call.name = definition->name;
+        call.info = definition->info;
+        call.api = definition->api;
+        call.action = definition->info->action;
+        call.began = process->state->position;
+        memory_restate(process, &call, (unsigned)record_number(fields, FIELD_COUNT));
+    }
+}
+
 /* The exits of this journal's open calls may have been among the lost records. */
 void calls_read_gap(struct process *process, uint32_t journal)
 {
     process->state->last_gap = process->state->position;
+    queues_read_gap(process);
     map_each (entry, &process->state->threads) {
         struct thread *thread = entry->value;
         while (thread->depth && thread->frames[thread->depth - 1]->journal == journal)

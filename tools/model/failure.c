@@ -57,7 +57,7 @@ void failure_add(struct process *process, const struct call *call, const struct 
     }
     failure->count++;
     failure->last_position = call->ended;
-    if (!state->has_faulted && status_is_fault(call->api, call->status)) {
+    if (!state->has_faulted && call->reports_fault) {
         state->has_faulted = true;
         in_flight_note(process, call);
     }

@@ -80,6 +80,8 @@ static inline struct flight *queue_flight(const struct queue *queue, size_t inde
 /* The place for a new launch. */
 struct flight *queue_push(struct queue *queue);
 bool queue_has_completed(const struct queue *queue, uint64_t position);
+bool queue_is_busy(const struct queue *queue); /* with a launch that is not known to have completed */
+bool any_queue_is_busy(const struct process *process);
 
 /* Notes that the launches of one call have completed, with whatever had to precede them. */
 void queue_complete_call(struct queue *queue, uint64_t position);

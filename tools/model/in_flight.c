@@ -182,12 +182,6 @@ static void note_global(void *context, const struct allocation *allocation)
         *array_push(&survey->globals) = allocation;
 }
 
-static bool has_unfinished(const struct queue *queue)
-{
-    return queue->flights.count &&
-           !queue_has_completed(queue, queue_flight(queue, queue->flights.count - 1)->call.ended);
-}
-
 void in_flight_note(struct process *process, const struct call *reporter)
 {
     const struct process_state *state = process->state;
@@ -195,10 +189,7 @@ void in_flight_note(struct process *process, const struct call *reporter)
         return;
     struct in_flight *in_flight = *array_push(&process->in_flight) = allocate_zeroed(sizeof *in_flight);
     in_flight->call = reporter ? reporter->number : 0;
-    bool is_busy = false;
-    array_each (queue, &state->queue_list)
-        is_busy |= has_unfinished(*queue);
-    if (!is_busy || (!reporter && state->has_faulted))
+    if (!any_queue_is_busy(process) || (!reporter && state->has_faulted))
         return;
 
     struct survey survey = {.process = process};

@@ -7,8 +7,7 @@ void marks_note_launch(struct process *process, struct queue *queue, struct flig
     flight->mark = record_number(call->inputs, FIELD_MARK);
     if (!flight->mark)
         return;
-    /* OpenCL reports each completion as it happens, possibly before the launch's own exit. The others are read late. */
-    state->marks_are_current &= call->api == API_OPENCL;
+    /* OpenCL reports each completion as it happens, possibly before the launch's own exit. */
     if (map_remove(&state->early_marks, flight->mark))
         queue_complete_call(queue, call->ended);
 }

@@ -30,9 +30,9 @@ const char *memory_kind_name(enum memory_kind kind);
 
 /* A call that made or freed memory. The model owns the strings. */
 struct memory_event {
-    const char *call; /* its name; NULL if there was none */
-    const char *site; /* as site_describe() gives it, or NULL */
-    uint64_t number, position;
+    const char *call;          /* its name; NULL if there was none */
+    const char *site;          /* as site_describe() gives it, or NULL */
+    uint64_t number, position; /* 0 if the size cap dropped the call */
 };
 
 struct allocation {
@@ -47,6 +47,7 @@ struct allocation {
     bool joins_neighbours; /* it is mapped into a reserved range, so a copy may run on into the next mapping */
     bool freed_in_stream;  /* work that is ordered before the free may still use it */
     unsigned references;
+    uint64_t confirmed; /* the latest position at which the trace says that it is held */
 };
 
 /* Whether it had been freed by then. */

@@ -79,6 +79,13 @@ static bool runs_past_end(const struct process *process, const struct allocation
     return offset > room || size > room - offset;
 }
 
+/* The records that a gap lost may have replaced it, or mapped more behind it. */
+static bool is_in_doubt(const struct process *process, const struct allocation *target)
+{
+    uint64_t gap = process->state->last_gap;
+    return gap && target->kind != MEMORY_GLOBAL && (target->confirmed < gap || target->joins_neighbours);
+}
+
 static void check_side(struct process *process, const struct call *call, enum field field, enum field offset_field)
 {
     const char *role = field == FIELD_TO ? "destination" : "source";
@@ -103,7 +110,8 @@ static void check_side(struct process *process, const struct call *call, enum fi
     } else if (side == SIDE_DEVICE && target->kind == MEMORY_HOST) {
         if (went_wrong)
             misuse_add(process, MISUSE_HOST_AS_DEVICE, call, role, address, target);
-    } else if (runs_past_end(process, target, offset, size) && !(side == SIDE_HOST && is_object(target->kind))) {
+    } else if (runs_past_end(process, target, offset, size) && !(side == SIDE_HOST && is_object(target->kind)) &&
+               (went_wrong || !is_in_doubt(process, target))) {
         if ((misuse = misuse_add(process, MISUSE_OUT_OF_BOUNDS, call, role, address, target))) {
             misuse->offset = offset;
             misuse->size = size;

@@ -46,6 +46,9 @@ static void read_event(struct process *process, const struct event *event)
     case RECORD_ADDRESS_MAP:
         memory_read_address_map(process, event->fields);
         break;
+    case RECORD_HELD:
+        calls_read_held(process, event->fields);
+        break;
     case RECORD_IMAGE:
         image_read(process, event->fields);
         break;
@@ -105,6 +108,7 @@ static void read_ending(struct process *process, const struct stream *stream)
                    : is_whole        ? END_UNKNOWN
                                      : END_CUT_OFF;
     process->end_value = stream->status.end_value;
+    process->end_thread = stream->status.end_thread;
     process->complete = is_whole && is_closed && process->end != END_SIGNALLED;
     process->dropped_events = stream->status.dropped;
     if (is_closed)

@@ -57,6 +57,7 @@ struct process {
 
     enum process_end end;
     int end_value;           /* the exit status or signal */
+    uint32_t end_thread;     /* that called exit() or exec() */
     bool complete;           /* it closed its trace, and the whole file is here */
     uint64_t dropped_events; /* to the size cap */
     ARRAY(char *) losses;    /* a sentence for each way in which the trace is incomplete: a cut, damage, a full disk */

@@ -49,8 +49,13 @@ static struct queue *queue_with_key(struct process *process, const struct thread
 struct queue *queue_of(struct process *process, const struct thread *thread, const struct frame *frame)
 {
     uint64_t handle = record_number(frame->call.inputs, FIELD_STREAM), own = (uintptr_t)CU_STREAM_PER_THREAD;
-    if (handle > own)
-        return queue_with_key(process, thread, handle, handle);
+    if (handle > own) {
+        struct queue *queue = queue_with_key(process, thread, handle, handle);
+        /* The call that chose the context in which it was made may have been lost to the size cap. */
+        if (process->state->last_gap && frame->call.api != API_OPENCL && queue->context == context_of(process, 0))
+            queue->context = context_of(process, thread->context);
+        return queue;
+    }
     bool is_own = handle ? handle == own : frame->definition->uses_thread_stream;
     struct queue *queue =
         queue_with_key(process, thread, hash_pair(thread->context, is_own ? thread->id : 0), is_own ? own : 0);
@@ -74,6 +79,28 @@ bool queue_has_completed(const struct queue *queue, uint64_t position)
 {
     return position <= queue->completed || position <= queue->context->completed ||
            (queue->is_blocking && position <= queue->context->blocking_completed);
+}
+
+bool queue_is_busy(const struct queue *queue)
+{
+    return queue->flights.count &&
+           !queue_has_completed(queue, queue_flight(queue, queue->flights.count - 1)->call.ended);
+}
+
+bool any_queue_is_busy(const struct process *process)
+{
+    array_each (queue, &process->state->queue_list) {
+        if (queue_is_busy(*queue))
+            return true;
+    }
+    return false;
+}
+
+/* The waits for what was launched before a gap may be in it. */
+void queues_read_gap(struct process *process)
+{
+    array_each (queue, &process->state->queue_list)
+        (*queue)->completed = process->state->position;
 }
 
 struct flight *queue_push(struct queue *queue)
@@ -275,7 +302,7 @@ void queue_call_ends(struct process *process, struct thread *thread, const struc
         create_stream(process, thread, call);
         break;
     case ACTION_DESTROY_CONTEXT:
-        process->state->has_faulted = false;
+        process->state->has_faulted = process->state->marks_are_current = false;
         finish_contexts(process, thread, call);
         break;
     case ACTION_WAIT_CONTEXT:

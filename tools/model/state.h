@@ -49,7 +49,7 @@ struct process_state {
     struct merge *merge;
     const struct model_observer *observer;
     uint64_t position;
-    bool has_faulted, has_failed[ACTION_COUNT];
+    bool has_faulted, has_failed_user_event, has_failed[ACTION_COUNT];
 
     struct thread *last_thread;
     struct map threads, definitions, blobs, images, loads;
@@ -97,6 +97,7 @@ const struct library *library_at(const struct process *process, uint64_t address
 void calls_read_definition(struct process *process, struct bytes fields);
 void calls_read_entry(struct process *process, const struct event *event);
 void calls_read_exit(struct process *process, const struct event *event);
+void calls_read_held(struct process *process, struct bytes fields);
 void calls_read_gap(struct process *process, uint32_t journal);
 void calls_finish(struct process *process, bool open_calls_are_real);
 struct frame *innermost_frame(struct process *process, uint32_t thread);
@@ -104,6 +105,9 @@ struct frame *innermost_frame(struct process *process, uint32_t thread);
 /* call.c: a copy that owns its fields and has its site. */
 void call_retain(const struct process *process, struct call *copy, const struct call *call);
 void call_release(struct call *copy);
+
+/* fault.c */
+void fault_call_ends(struct process *process, struct call *call);
 
 /* failure.c */
 bool failure_is_new(const struct process *process, const struct call *call, const struct subject *subject);
@@ -185,6 +189,8 @@ void memory_read_address_map(struct process *process, struct bytes fields);
 /* allocations.c */
 struct memory_event memory_event_of(struct process *process, const struct call *call);
 void memory_call_ends(struct process *process, const struct call *call, const struct subject *subject);
+void memory_restate(struct process *process, const struct call *call, unsigned references);
+void memory_drop_unconfirmed(struct process *process);
 
 /* misuse.c */
 struct misuse *misuse_add(struct process *process, enum misuse_kind kind, const struct call *call, const char *role,
@@ -202,4 +208,5 @@ const struct device *current_device(struct process *process, const struct call *
 struct queue *queue_of(struct process *process, const struct thread *thread, const struct frame *frame);
 struct graph *queue_capture(const struct queue *queue); /* NULL unless its work is being captured */
 void queue_join_capture(struct queue *queue, struct graph *capture);
+void queues_read_gap(struct process *process);
 void queue_call_ends(struct process *process, struct thread *thread, const struct frame *frame);

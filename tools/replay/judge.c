@@ -116,7 +116,7 @@ static bool blames_the_caller(const struct call *call)
     for (size_t index = 0; name && index < COUNT_OF(endings); index++)
         if (ends_with(name, endings[index]))
             return true;
-    return call->failed && status_is_fault(call->api, call->status);
+    return call->reports_fault;
 }
 
 static void fails_there(const struct replayed_build *replayed, const struct findings *recorded,

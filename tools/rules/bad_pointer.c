@@ -10,7 +10,7 @@
 /* An assertion, a timeout or a bad instruction is a fault too, but not of a pointer. */
 static bool may_be_bad_access(const struct call *call)
 {
-    return status_is_fault(call->api, call->status) &&
+    return call->reports_fault &&
            (call->api == API_OPENCL ||
             STATUS_IS(call, CUDA_ERROR_ILLEGAL_ADDRESS, CUDA_ERROR_INVALID_ADDRESS_SPACE, CUDA_ERROR_LAUNCH_FAILED));
 }

@@ -9,8 +9,8 @@
 
 const char *phrase_event(const struct memory_event *event)
 {
-    return phrase("%s (call %" PRIu64 "%s%s)", event->call, event->number, event->site ? ", " : "",
-                  event->site ? event->site : "");
+    const char *when = event->number ? phrase("call %" PRIu64, event->number) : "before the calls that were kept";
+    return phrase("%s (%s%s%s)", event->call, when, event->site ? ", " : "", event->site ? event->site : "");
 }
 
 static const char *host_region(const char *label)

@@ -61,9 +61,8 @@ bool died_inside(const struct process *process, const struct call *call)
 {
     if (process_died(process))
         return true;
-    /* A compiler may call exit(). But if other threads were still working, this one was merely left waiting. */
-    return process_failed(process) && !action_is_wait(call->action) &&
-           !succeeded_after(process, WEIGHT_WORK, call->began);
+    /* A compiler may call exit(). When another thread did, this one was merely cut short. */
+    return process_failed(process) && call->thread == process->end_thread;
 }
 
 /* A program that is refused one kind of memory may well settle for another. */
@@ -86,7 +85,7 @@ static bool was_replaced(const struct inquiry *inquiry, const struct incident *i
     const struct call *call = incident->call;
     if (incident->fails_build)
         return inquiry->last_build > incident->last_position;
-    if (status_is_fault(call->api, call->status))
+    if (call->reports_fault)
         return false;
     /* A program that sets its next argument has not made up for this one. */
     if (call->action == ACTION_SET_ARGUMENT || call->action == ACTION_SET_POINTER_ARGUMENT)
@@ -116,7 +115,7 @@ enum severity severity_of(const struct inquiry *inquiry, const struct incident *
     if (aftermath == AFTERMATH_STOPPED)
         return SEVERITY_ERROR;
     /* No program probes by making a kernel fault. */
-    if (status_is_fault(incident->call->api, incident->call->status))
+    if (incident->call->reports_fault)
         return failed ? SEVERITY_ERROR : SEVERITY_WARNING;
     if (!failed)
         return SEVERITY_NOTE;

@@ -22,17 +22,11 @@ struct roots {
     struct incident *fatal;          /* the latest that is an error, and that nothing replaced */
 };
 
-static bool is_fault(const struct incident *incident)
-{
-    return incident->call->returned && status_is_fault(incident->call->api, incident->call->status);
-}
-
 /* The incident that this one follows from for certain. */
-static struct incident *find_root(const struct inquiry *inquiry, const struct roots *roots,
-                                  const struct incident *incident)
+static struct incident *find_root(const struct roots *roots, const struct incident *incident)
 {
     /* A fault is sticky: every call reports it until the context is made anew. */
-    if (roots->fault && is_fault(incident) && aftermath_of(inquiry, roots->fault) == AFTERMATH_STOPPED)
+    if (roots->fault && incident->call->repeats_fault)
         return roots->fault;
     struct incident *root = map_get(&roots->by_parent, incident->call->number);
     if (root || !incident->build)
@@ -93,7 +87,7 @@ static void remember(const struct inquiry *inquiry, struct roots *roots, struct 
         map_put(&roots->by_build, incident->build->number, root);
     if (incident->call->parent && incident->call->api != API_OPENCL)
         map_put(&roots->by_parent, incident->call->parent, root);
-    if (is_fault(incident))
+    if (incident->call->reports_fault)
         roots->fault = root;
     if (root->finding->cause == CAUSE_DEVICE_GLOBAL_MISSING)
         roots->global = root;
@@ -103,7 +97,7 @@ static void remember(const struct inquiry *inquiry, struct roots *roots, struct 
 
 static void examine(const struct inquiry *inquiry, struct roots *roots, struct incident *incident)
 {
-    struct incident *root = find_root(inquiry, roots, incident);
+    struct incident *root = find_root(roots, incident);
     for (size_t index = 0; index < COUNT_OF(rules) && !root && !incident->finding; index++)
         incident->finding = rules[index](inquiry, incident);
 
@@ -162,7 +156,7 @@ static void demote_outlived(const struct inquiry *inquiry, const struct incident
 {
     bool ended_badly = process_failed(inquiry->process) || process_died(inquiry->process);
     array_each (incident, &inquiry->incidents) {
-        if (!incident->finding || incident->is_consequence || incident == fatal || is_fault(incident))
+        if (!incident->finding || incident->is_consequence || incident == fatal || incident->call->reports_fault)
             continue;
         if (aftermath_of(inquiry, incident) != AFTERMATH_STOPPED)
             incident->finding->severity = SEVERITY_NOTE;

@@ -4,6 +4,7 @@
  */
 #include <cuda.h>
 
+#include "format/trace/record.h"
 #include "tools/rules/evidence.h"
 #include "tools/rules/recovery.h"
 #include "tools/rules/targets.h"
@@ -46,7 +47,7 @@ static bool weigh(const struct inquiry *inquiry, const struct incident *incident
     const struct call *call = incident->call;
     enum aftermath aftermath = aftermath_of(inquiry, incident);
     *severity = severity_of(inquiry, incident);
-    if (status_is_fault(call->api, call->status))
+    if (call->reports_fault)
         return true;
     /* What a driver or runtime tries inside a call is its own affair, unless that call fails too. */
     if (is_routine(call) || (call->parent && call->api != API_OPENCL && !outer_call_failed(inquiry, incident)))
@@ -56,7 +57,8 @@ static bool weigh(const struct inquiry *inquiry, const struct incident *incident
     if (incident->fails_build)
         return true;
 
-    switch (weight_of(call->action)) {
+    bool tells_of_command = record_find(call->outputs, FIELD_ERROR).kind != VALUE_NONE && call->api == API_OPENCL;
+    switch (tells_of_command ? WEIGHT_WORK : weight_of(call->action)) {
     case WEIGHT_WORK:
         return aftermath == AFTERMATH_STOPPED || (*severity == SEVERITY_ERROR && !incident->later_succeeded);
     case WEIGHT_SETUP:
@@ -151,7 +153,7 @@ struct finding *report_unexplained(const struct inquiry *inquiry, const struct i
     evidence_driver_words(finding, process, call);
     evidence_file_failures(finding, process, call);
 
-    if (status_is_fault(call->api, call->status)) {
+    if (call->reports_fault) {
         describe_fault(finding, process);
     } else {
         describe_loads(finding, process, call);

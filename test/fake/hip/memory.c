@@ -16,9 +16,10 @@ void *reallocate(void *memory, size_t size)
     return realloc(memory, size);
 }
 
+/* Shared, so that the address map shows it as a device file's, as it shows a real GPU's memory. */
 void *device_allocate(size_t size)
 {
-    void *start = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *start = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED)
         return NULL;
     *array_push(&allocations) = (struct allocation){start, size};

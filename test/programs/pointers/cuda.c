@@ -233,6 +233,41 @@ static void own_exception(void)
     exit(1);
 }
 
+/* Long enough that a small size cap drops what came before. $LAUNCHES makes it longer. */
+static void launch_for_long(CUdeviceptr values)
+{
+    const char *wanted = getenv("LAUNCHES");
+    for (unsigned long number = wanted ? strtoul(wanted, NULL, 10) : 400000; number > 0; number--) {
+        launch(store, (uint64_t[]){number * number, values}, NULL, NULL);
+        if (number % 500 == 1)
+            MUST(cuCtxSynchronize);
+    }
+}
+
+/* A failure keeps the calls around it, among them an allocation whose release is then dropped. */
+static void old_memory(void)
+{
+    CUdeviceptr values = upload_values(), kept = allocate(3 * MEBIBYTE), gone = allocate(5 * MEBIBYTE), refused;
+    TRY(cuMemAlloc, &refused, device_size() * 2);
+    launch_for_long(values);
+    MUST(cuMemFree, gone);
+    void *pinned;
+    MUST(cuMemAllocHost, &pinned, VALUES_SIZE);
+    launch_for_long(values);
+    scale_at(kept);
+    scale_at((CUdeviceptr)pinned);
+    MUST(cuCtxSynchronize);
+}
+
+static void late_stale_argument(void)
+{
+    CUdeviceptr values = upload_values(), old = allocate(64 * MEBIBYTE);
+    launch_for_long(values);
+    MUST(cuMemFree, old);
+    scale_at(old);
+    MUST(cuCtxSynchronize);
+}
+
 #define SCENARIO(name)                                                                                                 \
     {                                                                                                                  \
 #name, name                                                                                                    \
@@ -263,6 +298,8 @@ static const struct {
     SCENARIO(exhaustion),
     SCENARIO(exhaustion_and_retry),
     SCENARIO(own_exception),
+    SCENARIO(old_memory),
+    SCENARIO(late_stale_argument),
 };
 
 int main(int count, char **words)

@@ -54,6 +54,7 @@ static struct call next_call(const char *name, enum api api, enum action action,
     struct call call = {.number = number, .name = name, .api = api, .action = action, .provider = &driver};
     call.began = 100 * number, call.ended = call.began + 99;
     call.returned = true, call.failed = status != 0, call.status = status;
+    call.reports_fault = status_is_fault(api, status);
     if (!call.failed)
         process->last_success[action] = call.ended;
     return call;

@@ -1,0 +1,41 @@
+/* Whether a failed call reports a kernel's fault. CUDA and HIP have statuses for that; OpenCL leaves it to the driver.
+ */
+#include <CL/cl.h>
+
+#include "tools/model/flight.h"
+
+static bool waits_for_a_command(const struct call *call)
+{
+    return call->action == ACTION_WAIT_STREAM || call->action == ACTION_WAIT_EVENT ||
+           record_number(call->inputs, FIELD_BLOCKING) || record_find(call->outputs, FIELD_ERROR).kind != VALUE_NONE;
+}
+
+/* NVIDIA's driver answers a wait behind a fault with a lack of resources, or with an invalid queue. */
+static bool is_opencl_fault(const struct process *process, const struct call *call)
+{
+    const struct process_state *state = process->state;
+    const struct queue *queue = map_get(&state->queues, record_number(call->inputs, FIELD_STREAM));
+    switch (call->status) {
+    case CL_INVALID_COMMAND_QUEUE:
+        return queue && (state->has_faulted || (waits_for_a_command(call) && queue_is_busy(queue)));
+    case CL_OUT_OF_RESOURCES:
+        return state->has_faulted || (waits_for_a_command(call) && any_queue_is_busy(process));
+    case CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST:
+        return state->has_faulted || (!state->has_failed_user_event && any_queue_is_busy(process));
+    default:
+        return status_is_fault(API_OPENCL, call->status);
+    }
+}
+
+void fault_call_ends(struct process *process, struct call *call)
+{
+    struct process_state *state = process->state;
+    if (!call->failed) {
+        state->has_failed_user_event |=
+            strcmp(call->name, "clSetUserEventStatus") == 0 && (int32_t)record_number(call->inputs, FIELD_VALUE) < 0;
+        return;
+    }
+    call->reports_fault =
+        call->api == API_OPENCL ? is_opencl_fault(process, call) : status_is_fault(call->api, call->status);
+    call->repeats_fault = call->reports_fault && state->has_faulted;
+}
