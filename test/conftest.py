@@ -21,3 +21,12 @@ def gpu(request, tmp_path):
 @pytest.fixture
 def fake_driver(request, tmp_path):
     return Driver(False, tmp_path, request.node.name)
+
+
+def pytest_collection_modifyitems(items):
+    """Marks the tests that need a real GPU, so that `-m gpu` selects them."""
+    for item in items:
+        choices = getattr(item, "callspec", None)
+        is_real = choices and any(choice in ("real", "cuda-real") for choice in map(str, choices.params.values()))
+        if is_real or "gpu" in item.fixturenames:
+            item.add_marker(pytest.mark.gpu)
