@@ -30,6 +30,9 @@ $(BUILD)/cltrace: $(BUILD)/obj/tools/launcher.o
 $(BUILD)/cltrace-report $(BUILD)/cltrace: $(BUILD)/libtools.a $(BUILD)/libcommon.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) -Wl,--start-group $(filter %.a,$^) -Wl,--end-group $(TOOL_LIBS)
 
+# The assembler reads these, so the compiler does not list them.
+$(BUILD)/obj/tools/emit/support.o: $(wildcard tools/emit/runtime/*.h)
+
 $(BUILD)/libcommon.a: $(COMMON_OBJECTS)
 $(BUILD)/libtools.a: $(TOOL_OBJECTS)
 $(BUILD)/%.a:

@@ -3,6 +3,7 @@
 
 #include "tools/cmd/command.h"
 #include "tools/output/folder.h"
+#include "tools/output/input_name.h"
 #include "tools/output/summary.h"
 #include "tools/rules/phrase.h"
 #include "tools/support/terminal.h"
@@ -16,53 +17,6 @@ static void write_bytes(const struct folder *folder, const char *name, struct by
 static void write_blob(const struct folder *folder, const char *name, const struct blob *blob)
 {
     write_bytes(folder, name, blob_bytes(blob), blob_is_whole(blob) ? "" : " (the trace holds only its first part)");
-}
-
-static const char *extension_of(enum image_kind kind)
-{
-    switch (kind) {
-    case IMAGE_PTX:
-        return "ptx";
-    case IMAGE_CUBIN:
-        return "cubin";
-    case IMAGE_FATBIN:
-        return "fatbin";
-    case IMAGE_HIP_BUNDLE:
-        return "hipfb";
-    case IMAGE_AMD_OBJECT:
-        return "hsaco";
-    case IMAGE_SPIRV:
-        return "spv";
-    default:
-        return "bin";
-    }
-}
-
-static const char *source_name(const struct build *build, const struct build_input *input)
-{
-    if (build->kind == BUILD_CHILD && input->name)
-        return file_name_of(input->name);
-    return build->call.api == API_OPENCL ? "source.cl" : build->call.api == API_HIPRTC ? "source.hip" : "source.cu";
-}
-
-static const char *input_name(const struct build *build, const struct build_input *input)
-{
-    const char *name = input->name ? input->name : "";
-    switch (input->kind) {
-    case INPUT_SOURCE:
-        return source_name(build, input);
-    case INPUT_HEADER:
-        return phrase("headers/%s", phrase_of(safe_path(name)));
-    case INPUT_FILE:
-        return phrase("files/%s", phrase_of(safe_path(name)));
-    case INPUT_BINARY:
-        return "binary.bin";
-    case INPUT_IL:
-        return phrase("il.%s", extension_of(image_kind_of(blob_bytes(input->blob))));
-    case INPUT_IMAGE:
-        break;
-    }
-    return phrase("image.%s", extension_of(input->image ? input->image->kind : IMAGE_UNKNOWN));
 }
 
 static void write_input(const struct folder *folder, const struct build *build, const struct build_input *input)
@@ -98,7 +52,7 @@ static void write_build(const struct folder *parent, const struct build *build)
             write_bytes(&folder, "log.txt", blob_bytes(log->text), "");
     array_each (output, &build->outputs)
         if (*output)
-            write_blob(&folder, phrase("output.%s", extension_of(image_kind_of(blob_bytes(*output)))), *output);
+            write_blob(&folder, phrase("output.%s", image_extension(image_kind_of(blob_bytes(*output)))), *output);
     folder_close(&folder);
 }
 

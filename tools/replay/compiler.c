@@ -45,15 +45,6 @@ static char *read_source(const struct build_input *input, const struct mirror *m
     return text_take(&source);
 }
 
-/* A header may be found beside the source, whose name is its only tie to a folder. */
-static char *program_name(const struct build_input *source, const struct mirror *mirror)
-{
-    if (!source->name)
-        return NULL;
-    return mirror->root && *source->name == '/' ? mirror_path(mirror, bytes_of(source->name))
-                                                : string_format("%s", source->name);
-}
-
 static bool create(const struct build *build, const struct mirror *mirror, void **program, struct step_reply *reply)
 {
     const struct build_input *main_input = build_input_of(build, INPUT_SOURCE);
@@ -67,7 +58,7 @@ static bool create(const struct build *build, const struct mirror *mirror, void 
             *array_push(&names) = input->name ?: "";
         }
     }
-    char *name = ready ? program_name(main_input, mirror) : NULL;
+    char *name = ready ? mirror_program_name(mirror, main_input) : NULL;
     bool created =
         ready && step_check(reply, STEP_FAILED, build->call.api, "creating the program",
                             compiler.create(program, source, name, (int)names.count, headers.items, names.items));

@@ -127,6 +127,12 @@ bool inputs_plan(const struct step *step, uint64_t device_memory, struct launch_
     return true;
 }
 
+const struct region *inputs_region_of(const struct launch_inputs *inputs, const struct argument *argument,
+                                      const struct argument_pointer *pointer)
+{
+    return is_replaced(argument, pointer) ? map_get(&inputs->by_address, pointer->target.address) : NULL;
+}
+
 void inputs_relocate(const struct launch *launch, struct launch_inputs *inputs)
 {
     array_each (argument, &launch->arguments) {
@@ -136,8 +142,8 @@ void inputs_relocate(const struct launch *launch, struct launch_inputs *inputs)
                       : NULL;
         *array_push(&inputs->values) = value;
         array_each (pointer, &argument->pointers) {
-            const struct region *region = map_get(&inputs->by_address, pointer->target.address);
-            if (!value || !region || !is_replaced(argument, pointer))
+            const struct region *region = inputs_region_of(inputs, argument, pointer);
+            if (!value || !region)
                 continue;
             uint64_t moved = region->handle + region->lead + (pointer->address - pointer->target.address);
             memcpy(value + pointer->offset, &moved, sizeof moved);

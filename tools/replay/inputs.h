@@ -30,6 +30,10 @@ struct launch_inputs {
 bool inputs_plan(const struct step *step, uint64_t device_memory, struct launch_inputs *inputs,
                  struct step_reply *reply);
 
+/* The region that an argument's pointer is moved into; NULL if it stays as it was. */
+const struct region *inputs_region_of(const struct launch_inputs *inputs, const struct argument *argument,
+                                      const struct argument_pointer *pointer);
+
 /* Once the regions have handles: fills `values`, with each pointer moved to the same offset of its new region. */
 void inputs_relocate(const struct launch *launch, struct launch_inputs *inputs);
 

@@ -54,6 +54,19 @@ static uint64_t key_of(const struct mirror *mirror, struct bytes path)
     return key;
 }
 
+const struct build_input *mirror_find(const struct mirror *mirror, struct bytes path)
+{
+    return map_get(&mirror->files, key_of(mirror, path));
+}
+
+char *mirror_program_name(const struct mirror *mirror, const struct build_input *source)
+{
+    if (!source->name)
+        return NULL;
+    return mirror->root && *source->name == '/' ? mirror_path(mirror, bytes_of(source->name))
+                                                : string_format("%s", source->name);
+}
+
 /* The path of an `#include "/path"` or `#include </path>`; empty for any other line. */
 static struct bytes absolute_include(struct bytes line)
 {
@@ -72,9 +85,9 @@ void mirror_source(const struct mirror *mirror, struct bytes source, struct text
     struct bytes rest = source, line;
     while (mirror->root && next_line(&rest, &line)) {
         struct bytes path = absolute_include(line);
-        if (path.size && map_get(&mirror->files, key_of(mirror, path))) {
+        if (path.size && mirror_find(mirror, path)) {
             text_add_bytes(out, (struct bytes){copied, (size_t)(path.data - copied)});
-            text_add(out, "%s", mirror->root);
+            text_add(out, "%s%s", mirror->include_prefix ?: "", mirror->root);
             copied = path.data;
         }
     }
@@ -106,7 +119,7 @@ static bool is_file(const struct build_input *input)
     return input->kind == INPUT_FILE && input->name && input->blob;
 }
 
-static bool list_files(struct mirror *mirror, const struct build *build, struct step_reply *reply)
+bool mirror_list(struct mirror *mirror, const struct build *build, struct step_reply *reply)
 {
     uint64_t room = MAX_BYTES;
     size_t count = 0;
@@ -138,7 +151,7 @@ bool mirror_make(struct mirror *mirror, const struct step *step, const struct bu
     mirror->root = string_format("%s/XXXXXX", step->scratch);
     if (!mkdtemp(mirror->root))
         return step_end(reply, STEP_SKIPPED, "cannot make a folder in %s: %s", step->scratch, strerror(errno));
-    if (!list_files(mirror, build, reply))
+    if (!mirror_list(mirror, build, reply))
         return false;
     array_each (input, &build->inputs)
         if (is_file(input) && !write_file(mirror, input, reply))

@@ -9,7 +9,8 @@
 #include "tools/support/text.h"
 
 struct mirror {
-    char *root; /* NULL if the compiler read no file; then sources and options are left as they are */
+    char *root;                 /* NULL if the compiler read no file; then sources and options are left as they are */
+    const char *include_prefix; /* put before the root in an #include; may be NULL */
     const char *scratch;
     const char *folder; /* the recorded working folder */
     struct map files;   /* by the hash of the path under the root */
@@ -17,6 +18,15 @@ struct mirror {
 
 /* Writes the files, and enters the copy of the working folder. Needs mirror_remove() even if it fails. */
 bool mirror_make(struct mirror *mirror, const struct step *step, const struct build *build, struct step_reply *reply);
+
+/* Only fills `files`, for a mirror whose root is set. */
+bool mirror_list(struct mirror *mirror, const struct build *build, struct step_reply *reply);
+
+/* The file that is at a recorded path, or NULL. */
+const struct build_input *mirror_find(const struct mirror *mirror, struct bytes path);
+
+/* The name to give a source, beside which a header may be found; NULL if it had none. The caller frees. */
+char *mirror_program_name(const struct mirror *mirror, const struct build_input *source);
 
 /* Also takes the root out of the paths in the log, which then read as they did. */
 void mirror_remove(struct mirror *mirror, struct step_reply *reply);

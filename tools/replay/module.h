@@ -61,6 +61,17 @@ extern struct gpu gpu;
 #define GPU_TRY(reply, outcome, member, ...)                                                                           \
     step_check(reply, outcome, gpu.api, gpu.member.name, gpu.member.call(__VA_ARGS__))
 
+/* A kernel gets larger clusters only if it opts in. */
+enum {
+    PORTABLE_CLUSTER_SIZE = 8
+};
+
+/* The JIT options whose values are plain numbers. The others were pointers into the traced process. */
+extern const struct constant_group numeric_jit_options;
+
+/* Skips the step if a size is too large for the calls' parameters. */
+bool module_check_geometry(const struct launch *launch, struct step_reply *reply);
+
 bool module_build(const struct step *step, struct step_reply *reply);
 
 /* Looks a kernel of the last build up, which makes a library load. Returns the status, and the call that gave it. */

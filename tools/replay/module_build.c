@@ -3,27 +3,31 @@
 #include "tools/replay/module.h"
 #include "tools/symbols/symbols.h"
 
-/* The options whose values are plain numbers. The others were pointers into the traced process. */
-static const CUjit_option numeric_options[] = {
-    CU_JIT_MAX_REGISTERS,
-    CU_JIT_THREADS_PER_BLOCK,
-    CU_JIT_OPTIMIZATION_LEVEL,
-    CU_JIT_TARGET_FROM_CUCONTEXT,
-    CU_JIT_TARGET,
-    CU_JIT_FALLBACK_STRATEGY,
-    CU_JIT_GENERATE_DEBUG_INFO,
-    CU_JIT_LOG_VERBOSE,
-    CU_JIT_GENERATE_LINE_INFO,
-    CU_JIT_CACHE_MODE,
-    CU_JIT_FAST_COMPILE,
-    CU_JIT_LTO,
-    CU_JIT_FTZ,
-    CU_JIT_PREC_DIV,
-    CU_JIT_PREC_SQRT,
-    CU_JIT_FMA,
-    CU_JIT_OPTIMIZE_UNUSED_DEVICE_VARIABLES,
-    CU_JIT_POSITION_INDEPENDENT_CODE,
+#define NAMED(option)                                                                                                  \
+    {                                                                                                                  \
+        option, #option                                                                                                \
+    }
+static const struct constant numeric_options[] = {
+    NAMED(CU_JIT_MAX_REGISTERS),
+    NAMED(CU_JIT_THREADS_PER_BLOCK),
+    NAMED(CU_JIT_OPTIMIZATION_LEVEL),
+    NAMED(CU_JIT_TARGET_FROM_CUCONTEXT),
+    NAMED(CU_JIT_TARGET),
+    NAMED(CU_JIT_FALLBACK_STRATEGY),
+    NAMED(CU_JIT_GENERATE_DEBUG_INFO),
+    NAMED(CU_JIT_LOG_VERBOSE),
+    NAMED(CU_JIT_GENERATE_LINE_INFO),
+    NAMED(CU_JIT_CACHE_MODE),
+    NAMED(CU_JIT_FAST_COMPILE),
+    NAMED(CU_JIT_LTO),
+    NAMED(CU_JIT_FTZ),
+    NAMED(CU_JIT_PREC_DIV),
+    NAMED(CU_JIT_PREC_SQRT),
+    NAMED(CU_JIT_FMA),
+    NAMED(CU_JIT_OPTIMIZE_UNUSED_DEVICE_VARIABLES),
+    NAMED(CU_JIT_POSITION_INDEPENDENT_CODE),
 };
+const struct constant_group numeric_jit_options = {numeric_options, COUNT_OF(numeric_options), false};
 
 enum {
     LOG_SIZE = 64 * 1024,
@@ -49,8 +53,8 @@ static void set_options(const struct build *build)
 {
     for (size_t index = 0; index < COUNT_OF(numeric_options); index++) {
         array_each (option, &build->jit_options) {
-            if (option->option == numeric_options[index]) {
-                add_option(numeric_options[index], option->value);
+            if (option->option == numeric_options[index].value) {
+                add_option(option->option, option->value);
                 break;
             }
         }

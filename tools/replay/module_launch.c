@@ -3,17 +3,12 @@
 
 #include "tools/replay/module.h"
 
-/* A kernel gets larger clusters only if it opts in. */
-enum {
-    PORTABLE_CLUSTER_SIZE = 8
-};
-
-static bool fits_the_calls(const struct launch *launch)
+bool module_check_geometry(const struct launch *launch, struct step_reply *reply)
 {
+    bool fits = launch->shared <= INT_MAX;
     for (size_t axis = 0; axis < COUNT_OF(launch->grid); axis++)
-        if (launch->grid[axis] > UINT_MAX || launch->block[axis] > UINT_MAX || launch->cluster[axis] > UINT_MAX)
-            return false;
-    return launch->shared <= INT_MAX;
+        fits &= launch->grid[axis] <= UINT_MAX && launch->block[axis] <= UINT_MAX && launch->cluster[axis] <= UINT_MAX;
+    return fits || step_end(reply, STEP_SKIPPED, "the recorded geometry is out of range");
 }
 
 /* If the device cannot give what is asked, the launch says so. */
@@ -65,8 +60,8 @@ static bool start(void *function, const struct launch *launch, void **arguments,
 
 bool module_launch(const struct launch *launch, const struct launch_inputs *inputs, struct step_reply *reply)
 {
-    if (!fits_the_calls(launch))
-        return step_end(reply, STEP_SKIPPED, "the recorded geometry is out of range");
+    if (!module_check_geometry(launch, reply))
+        return false;
     void *function;
     const char *call;
     int status = module_find_function(launch->kernel->name, &function, &call);

@@ -58,6 +58,31 @@ static inline bool opencl_check(struct step_reply *reply, enum step_outcome outc
     return step_check(reply, outcome, API_OPENCL, call, status);
 }
 
+/* A link may take libraries that were themselves linked. */
+enum {
+    MAX_LINK_DEPTH = 8
+};
+
+/* The source or IL; or of several binaries, the one for the device that this replay stands in for. May be NULL. */
+const struct build_input *opencl_main_input(const struct step *step, const struct build *build);
+
+struct image_layout {
+    cl_image_format format;
+    cl_image_desc description;
+    cl_mem_flags access;
+    uint64_t largest_size; /* of its pixels, whatever the format */
+};
+
+struct sampler_modes {
+    cl_bool normalised;
+    cl_addressing_mode addressing;
+    cl_filter_mode filter;
+};
+
+/* These read a region's `creation`, and need no driver. */
+bool opencl_image_layout(struct bytes creation, struct image_layout *layout, struct step_reply *reply);
+struct sampler_modes opencl_sampler_modes(struct bytes creation);
+
 bool opencl_build(const struct step *step, struct step_reply *reply);
 bool opencl_make_region(struct region *region, struct step_reply *reply);
 void opencl_free_region(const struct region *region);

@@ -2,9 +2,7 @@
 #include "tools/replay/opencl.h"
 #include "tools/replay/options.h"
 
-/* A link may take libraries that were themselves linked. */
 enum {
-    MAX_LINK_DEPTH = 8,
     MAX_LOG = 16 << 20
 };
 
@@ -71,8 +69,7 @@ static cl_program create(const struct build_input *input, const struct mirror *m
     return opencl_check(reply, STEP_FAILED, call, status) ? program : NULL;
 }
 
-/* The source or IL; or of several binaries, the one for the device that this replay stands in for. */
-static const struct build_input *main_input(const struct step *step, const struct build *build)
+const struct build_input *opencl_main_input(const struct step *step, const struct build *build)
 {
     const struct device *device = recorded_device(step->process, build);
     array_each (input, &build->inputs)
@@ -105,7 +102,7 @@ static bool compile(const struct build *build, cl_program program, const char *o
 static cl_program translate(const struct step *step, const struct build *build, const struct mirror *mirror,
                             struct step_reply *reply)
 {
-    const struct build_input *input = main_input(step, build);
+    const struct build_input *input = opencl_main_input(step, build);
     if (!input) {
         step_end(reply, STEP_SKIPPED, "the trace lacks this program's source or binary");
         return NULL;

@@ -72,28 +72,34 @@ static cl_image_desc image_description(struct bytes creation)
                            .image_array_size = is_array ? recorded.image_array_size : 0};
 }
 
-static bool make_image(struct region *region, struct step_reply *reply)
+bool opencl_image_layout(struct bytes creation, struct image_layout *layout, struct step_reply *reply)
 {
-    cl_image_format format = {0};
-    cl_image_desc description = image_description(region->creation);
+    cl_image_desc description = image_description(creation);
+    *layout = (struct image_layout){.description = description, .largest_size = LARGEST_PIXEL};
+    layout->access = record_number(creation, FIELD_FLAGS) & (CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY);
     const size_t sizes[] = {description.image_width, description.image_height, description.image_depth,
                             description.image_array_size};
-    bool usable = read_field(region->creation, FIELD_FORMAT, &format, sizeof format);
-    struct region pixels = {.size = LARGEST_PIXEL};
+    bool usable = read_field(creation, FIELD_FORMAT, &layout->format, sizeof layout->format);
     for (size_t index = 0; index < COUNT_OF(sizes); index++)
-        usable &= !__builtin_mul_overflow(pixels.size, sizes[index] ?: 1, &pixels.size);
-    if (!usable)
-        return step_end(reply, STEP_SKIPPED, "the trace lacks a usable layout of an image argument");
+        usable &= !__builtin_mul_overflow(layout->largest_size, sizes[index] ?: 1, &layout->largest_size);
+    return usable || step_end(reply, STEP_SKIPPED, "the trace lacks a usable layout of an image argument");
+}
 
+static bool make_image(struct region *region, struct step_reply *reply)
+{
+    struct image_layout layout;
+    if (!opencl_image_layout(region->creation, &layout, reply))
+        return false;
+    cl_image_desc description = layout.description;
+    struct region pixels = {.size = layout.largest_size};
     void *contents = NULL;
     if (description.image_type == CL_MEM_OBJECT_IMAGE1D_BUFFER ? !make_buffer(&pixels, reply)
                                                                : !(contents = zeros(pixels.size, reply)))
         return false;
     description.buffer = (cl_mem)(uintptr_t)pixels.handle;
-    cl_mem_flags access = record_number(region->creation, FIELD_FLAGS) & (CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY);
     cl_int status;
-    cl_mem image = opencl.clCreateImage(opencl.context, access | (contents ? CL_MEM_COPY_HOST_PTR : 0), &format,
-                                        &description, contents, &status);
+    cl_mem image = opencl.clCreateImage(opencl.context, layout.access | (contents ? CL_MEM_COPY_HOST_PTR : 0),
+                                        &layout.format, &description, contents, &status);
     free(contents);
     if (description.buffer)
         opencl.clReleaseMemObject(description.buffer);
@@ -101,13 +107,20 @@ static bool make_image(struct region *region, struct step_reply *reply)
 }
 
 /* One whose creation was not kept gets OpenCL's defaults. */
+struct sampler_modes opencl_sampler_modes(struct bytes creation)
+{
+    cl_addressing_mode addressing = record_number(creation, FIELD_TYPE);
+    return (struct sampler_modes){addressing ? record_number(creation, FIELD_VALUE) : CL_TRUE,
+                                  addressing ?: CL_ADDRESS_CLAMP,
+                                  record_number(creation, FIELD_FLAGS) ?: CL_FILTER_NEAREST};
+}
+
 static bool make_sampler(struct region *region, struct step_reply *reply)
 {
-    cl_addressing_mode addressing = record_number(region->creation, FIELD_TYPE);
+    struct sampler_modes modes = opencl_sampler_modes(region->creation);
     cl_int status;
-    cl_sampler sampler = opencl.clCreateSampler(
-        opencl.context, addressing ? record_number(region->creation, FIELD_VALUE) : CL_TRUE,
-        addressing ?: CL_ADDRESS_CLAMP, record_number(region->creation, FIELD_FLAGS) ?: CL_FILTER_NEAREST, &status);
+    cl_sampler sampler =
+        opencl.clCreateSampler(opencl.context, modes.normalised, modes.addressing, modes.filter, &status);
     return keep(region, sampler, "clCreateSampler", status, reply);
 }
 

@@ -1,7 +1,6 @@
 #include "tools/replay/options.h"
 
 #include <ctype.h>
-#include <unistd.h>
 
 /* The path follows in the same word, after a "=" in the long forms, or is the next word. */
 static const struct path_option {
@@ -40,7 +39,7 @@ static char *redirect(struct rewrite *rewrite, const struct path_option *option,
 
     /* A relative path also finds the copy, from the working folder, and then needs no quotes that it did not have. */
     bool would_split = rewrite->has_quotes && !quoted && strpbrk(place, " \t\n\"'");
-    if ((would_split && !is_absolute) || (!option->is_folder && access(place, F_OK) != 0))
+    if ((would_split && !is_absolute) || (!option->is_folder && !mirror_find(rewrite->mirror, path)))
         result = string_format("%s", spelling);
     else
         result = string_format("%.*s%s%.*s", quoted, spelling, place, quoted, spelling);

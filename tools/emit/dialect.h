@@ -1,0 +1,62 @@
+/* What each API writes into a program, and the parts that they share. */
+#pragma once
+
+#include "tools/emit/emission.h"
+#include "tools/replay/mirror.h"
+
+struct dialect {
+    const char *build_header, *launch_header; /* in runtime/; the second is NULL for a compiler */
+    const char *flags;                        /* the Makefile's lines that find the API */
+    const char *checker;                      /* a command that checks a kernel's accesses, or NULL */
+    const char *checker_goal;                 /* the Makefile's name for running the program under it */
+
+    void (*functions)(struct emission *emission); /* that repeat the build, and the launch if there is one */
+    void (*main)(struct emission *emission);      /* the statements that call them */
+};
+
+extern const struct dialect opencl_dialect, cuda_dialect, hip_dialect, nvrtc_dialect, hiprtc_dialect, nvjitlink_dialect;
+
+/* The Makefile's lines for one of the CUDA toolkit's libraries, and for ROCm's. */
+#define CUDA_FLAGS(library)                                                                                            \
+    "CUDA_HOME ?= /usr/local/cuda\n"                                                                                   \
+    "INCLUDES = -isystem $(CUDA_HOME)/include\n"                                                                       \
+    "LIBRARIES = $(foreach folder,lib64 lib,-L$(CUDA_HOME)/$(folder) -Wl,-rpath,$(CUDA_HOME)/$(folder)) " library "\n"
+#define ROCM_FLAGS(library)                                                                                            \
+    "ROCM_PATH ?= /opt/rocm\n"                                                                                         \
+    "INCLUDES = -D__HIP_PLATFORM_AMD__ -I$(ROCM_PATH)/include\n"                                                       \
+    "LIBRARIES = -L$(ROCM_PATH)/lib -Wl,-rpath,$(ROCM_PATH)/lib " library "\n"
+
+/* support.c: adds a header of runtime/, and those that it includes. */
+void support_add(struct emission *emission, const char *header);
+
+/*
+ * files.c: adds the files that a build's compiler read, and the statements that put them in reach. The mirror's root
+ * is relative to the folder that those statements enter. Release with files_finish().
+ */
+void files_add(struct emission *emission, const struct build *build, struct mirror *mirror);
+void files_finish(struct mirror *mirror);
+
+/* Adds an input as a file, and gives its name as a literal. `mirror` is NULL for any but a source or header. */
+const char *input_add(struct emission *emission, const struct build *build, const struct build_input *input,
+                      const struct mirror *mirror);
+
+/* memory.c: plans a launch's memory, adds its contents as files, and writes the table `regions`. */
+void memory_add(struct emission *emission);
+
+/* A global that was captured is filled where the module has it. One that was not is plain memory, as in replay. */
+static inline bool is_variable(const struct region *region)
+{
+    return region->captured && region->recorded.kind == MEMORY_GLOBAL;
+}
+
+/* A phrase: "regions[2]". */
+const char *region_expression(const struct emission *emission, const struct region *region);
+
+/* arguments.c: declares `argument_N` with the argument's bytes, and with its pointers moved. */
+void argument_declare(struct emission *emission, size_t index);
+
+/* opencl_launch.c: the function `launch`. */
+void opencl_launch_add(struct emission *emission);
+
+/* module_launch.c: the statements of that function under CUDA and HIP, where `code` is the module or library. */
+void module_launch_add(struct emission *emission, bool is_library);

@@ -1,0 +1,188 @@
+/* The frame of every program: its opening comment, main(), the Makefile, and writing the folder. */
+#include "tools/emit/emit.h"
+
+#include <dirent.h>
+#include <inttypes.h>
+
+#include "tools/emit/dialect.h"
+#include "tools/output/folder.h"
+#include "tools/support/fail.h"
+#include "tools/support/terminal.h"
+
+static const struct dialect *dialect_of(const struct emission *emission)
+{
+    static const struct dialect *const dialects[API_COUNT] = {
+        [API_OPENCL] = &opencl_dialect, [API_CUDA] = &cuda_dialect,     [API_HIP] = &hip_dialect,
+        [API_NVRTC] = &nvrtc_dialect,   [API_HIPRTC] = &hiprtc_dialect, [API_NVJITLINK] = &nvjitlink_dialect,
+    };
+    const struct build *build = emission->step->build;
+    if (!build)
+        emission_refuse(emission, "the trace does not say which build it came from");
+    if (build->kind == BUILD_CHILD)
+        emission_refuse(emission, "it ran as a child process; `cltrace-report extract` gives its command and inputs");
+    const struct dialect *dialect = build->call.api < API_COUNT ? dialects[build->call.api] : NULL;
+    if (!dialect || (emission->step->launch && !dialect->launch_header))
+        emission_refuse(emission, "this release cannot repeat that call");
+    return dialect;
+}
+
+static const char *subject_of(const struct step *step)
+{
+    if (!step->launch)
+        return phrase("build %u", step->build->number);
+    return phrase("launch %" PRIu64 " of %s, on %s inputs", step->launch->number,
+                  phrase_symbol(step->launch->kernel->name), step->capture ? "captured" : "synthetic");
+}
+
+/* NULL if the trace does not say. */
+static const char *outcome_of(const struct step *step)
+{
+    const struct build *build = step->build;
+    if (!step->launch && build->outcome == BUILD_SUCCEEDED)
+        return "it succeeded";
+    if (!step->launch)
+        return phrase_outcome(build->deciding_call ?: &build->call);
+    if (!step->capture)
+        return step->launch->call.failed ? phrase_outcome(&step->launch->call) : NULL;
+    const char *status = phrase_of(status_describe(build->call.api, step->capture->status));
+    switch (step->capture->ending) {
+    case CAPTURE_COMPLETED:
+        return "it completed";
+    case CAPTURE_FAULTED:
+        return phrase("it faulted with %s", status);
+    case CAPTURE_REFUSED:
+        return phrase("the driver refused it with %s", status);
+    default:
+        return "it was not seen to end";
+    }
+}
+
+static void add_opening(struct emission *emission, const struct dialect *dialect)
+{
+    const struct step *step = emission->step;
+    struct text *code = &emission->code;
+    text_add(code, "/*\n * Repeats one %s %s from a trace. It was written by cltrace, and does not need it.\n *\n",
+             api_name(step->build->call.api), step->launch ? "launch" : "build");
+    text_add(code, " *   make %-10s builds and runs it\n", "run");
+    if (step->launch && dialect->checker)
+        text_add(code, " *   make %-10s does so under a checker of memory accesses\n", dialect->checker_goal);
+    text_add(code, " *\n * It exits with 1 if a call fails%s, and with 2 if nothing could be tried.\n",
+             step->capture ? " or an output is not as recorded" : "");
+    if (step->launch && !step->capture)
+        text_add(code,
+                 " * The trace did not hold the memory's contents, so it is zeros: a fault here may be due to that.\n");
+    text_add(code, " */\n");
+    support_add(emission, step->launch ? dialect->launch_header : dialect->build_header);
+    code_gap(emission);
+}
+
+static void add_history(struct emission *emission)
+{
+    const struct step *step = emission->step;
+    const struct device *device = recorded_device(step->process, step->build);
+    unsigned version = step->process->driver_version[API_CUDA];
+    struct text there = {0};
+    if (device)
+        text_add(&there, "%s", phrase_device(device));
+    if (device && device->driver_version)
+        text_add(&there, ", driver %s", device->driver_version);
+    else if (device && device->api == API_CUDA && version)
+        text_add(&there, ", a driver for CUDA %s", phrase_cuda_version(version));
+    if (outcome_of(step)) {
+        text_separate(&there, ": ");
+        text_add(&there, "%s", outcome_of(step));
+    }
+    code_line(emission, "say(\"%%s\", %s);", literal(subject_of(step)));
+    if (there.characters.count)
+        code_line(emission, "say(\"there: %%s\", %s);", literal(text_string(&there)));
+    text_free(&there);
+
+    array_each (log, &step->build->logs) {
+        struct bytes text = blob_bytes(log->text);
+        if (text.size)
+            emission_file(emission, phrase("build-%u/recorded-log.txt", step->build->number), string_copy(text),
+                          text.size);
+    }
+}
+
+static void add_main(struct emission *emission, const struct dialect *dialect)
+{
+    code_line(emission, "int main(int count, char **words)");
+    code_line(emission, "{");
+    code_line(emission, "start(count, words);");
+    add_history(emission);
+    dialect->main(emission);
+    if (!emission->step->launch)
+        code_line(emission, "say(\"ok: the build succeeded\");");
+    code_line(emission, "return %s;", emission->step->launch ? "compare_outputs()" : "0");
+    code_line(emission, "}");
+}
+
+static void add_text(struct emission *emission, const char *name, struct text *text)
+{
+    size_t size = text->characters.count;
+    emission_file(emission, name, text_take(text), size);
+}
+
+static void add_makefile(struct emission *emission, const struct dialect *dialect)
+{
+    struct text makefile = {0};
+    text_add(
+        &makefile,
+        "# Give the program options as in: make run ARGS=\"--device 1\"\n"
+        "CFLAGS ?= -g -Wall\n%s\n"
+        "reproducer: main.c $(wildcard support/*.h)\n"
+        "\t$(CC) -std=gnu11 -D_GNU_SOURCE $(CPPFLAGS) $(INCLUDES) $(CFLAGS) -o $@ main.c $(LDFLAGS) $(LIBRARIES)\n\n"
+        ".PHONY: run\nrun: reproducer\n\t./reproducer $(ARGS)\n",
+        dialect->flags);
+    if (emission->step->launch && dialect->checker)
+        text_add(&makefile, "\n.PHONY: %s\n%s: reproducer\n\t%s $(CHECKER_ARGS) ./reproducer $(ARGS)\n",
+                 dialect->checker_goal, dialect->checker_goal, dialect->checker);
+    add_text(emission, "Makefile", &makefile);
+}
+
+/* The program finds its files by name, so none can take a suffix to make way for what is already there. */
+static void require_empty(const char *path)
+{
+    DIR *folder = opendir(path);
+    for (const struct dirent *entry; folder && (entry = readdir(folder));)
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            die("cannot emit into %s: it is not empty", path);
+    if (folder)
+        closedir(folder);
+}
+
+static uint64_t write_folder(const struct emission *emission, const char *path)
+{
+    uint64_t size = 0;
+    struct folder folder = folder_open(path);
+    array_each (file, &emission->files) {
+        free(folder_write(&folder, file->name, file->contents));
+        size += file->contents.size;
+    }
+    folder_close(&folder);
+    return size;
+}
+
+void emit_step(const struct step *step, const char *path)
+{
+    require_empty(path);
+    struct emission emission = {.step = step, .reply = allocate_zeroed(sizeof *emission.reply)};
+    const struct dialect *dialect = dialect_of(&emission);
+    add_opening(&emission, dialect);
+    if (step->launch)
+        memory_add(&emission);
+    dialect->functions(&emission);
+    add_main(&emission, dialect);
+    add_text(&emission, "main.c", &emission.code);
+    add_makefile(&emission, dialect);
+
+    uint64_t size = write_folder(&emission, path);
+    terminal_line(stdout, "%s: %s (%s, %s)", path, subject_of(step), phrase_count(emission.files.count, "file"),
+                  phrase_size(size));
+    if (step->launch && !step->capture)
+        terminal_line(stdout, "  its memory is zeros: record with CLTRACE_CAPTURE to keep the real contents");
+    terminal_line(stdout, "  in that folder, `make run` runs it%s",
+                  step->launch && dialect->checker ? phrase(", and `make %s` checks it", dialect->checker_goal) : "");
+    emission_free(&emission);
+}
