@@ -8,6 +8,7 @@
 #include "shim/call/dispatch.h"
 #include "shim/call/handlers.h"
 #include "shim/call/kernels.h"
+#include "shim/capture/capture.h"
 #include "shim/children/children.h"
 #include "shim/code/images.h"
 #include "shim/ending.h"
@@ -32,6 +33,7 @@ void client_start(void)
     handlers_start();
     ending_start();
     blame_start();
+    capture_start();
     children_start();
     files_start();
 }

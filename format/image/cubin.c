@@ -94,3 +94,9 @@ bool cubin_parameters(struct bytes image, const char *kernel, struct parameter_l
     }
     return true;
 }
+
+bool cubin_section_holds_globals(struct bytes name)
+{
+    return part_starts_with(name, ".nv.global") ||
+           (part_starts_with(name, ".nv.constant") && !part_starts_with(name, ".nv.constant0"));
+}

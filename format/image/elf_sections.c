@@ -43,6 +43,12 @@ static struct bytes section_names(struct bytes image)
     return elf_section_at(image, index).content;
 }
 
+struct bytes elf_section_name(struct bytes image, size_t index)
+{
+    return part_before_nul(
+        part_from(section_names(image), field_of(section_header(image, index), Elf64_Shdr, sh_name)));
+}
+
 bool elf_section_named(struct bytes image, const char *prefix, const char *name, struct bytes *content)
 {
     struct bytes names = section_names(image);

@@ -10,6 +10,7 @@ struct elf_section {
 
 size_t elf_section_count(struct bytes image);
 struct elf_section elf_section_at(struct bytes image, size_t index);
+struct bytes elf_section_name(struct bytes image, size_t index);
 
 /* Finds the section whose name is `prefix` followed by `name`. */
 bool elf_section_named(struct bytes image, const char *prefix, const char *name, struct bytes *content);

@@ -137,3 +137,9 @@ void member_name_amd_target(struct image_member *member, struct bytes identifier
         memcpy(member->target, target.data, target.size);
     member->target[target.size] = '\0';
 }
+
+bool image_name_is_compilers(struct bytes name)
+{
+    return !name.size || part_starts_with(name, "$") || part_starts_with(name, "_$_") || part_starts_with(name, ".") ||
+           part_starts_with(name, "__hip_cuid_");
+}

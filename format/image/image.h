@@ -59,6 +59,12 @@ struct image_member {
 /* Steps through the members. Start with *cursor = 0; false at the end, or at the first damaged member. */
 bool image_next_member(struct bytes image, size_t *cursor, struct image_member *member);
 
+/* Whether a variable is one that the compiler made up, such as a string literal. */
+bool image_name_is_compilers(struct bytes name);
+
+/* Shared memory and parameter banks have symbols too, but the host cannot look those up. */
+bool cubin_section_holds_globals(struct bytes name);
+
 struct image_parameter {
     uint32_t offset, size;
 };

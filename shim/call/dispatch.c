@@ -8,6 +8,7 @@
 #include "shim/call/binding.h"
 #include "shim/call/held.h"
 #include "shim/call/pointers.h"
+#include "shim/capture/capture.h"
 #include "shim/hook/hook.h"
 #include "shim/host/address_map.h"
 #include "shim/host/peek.h"
@@ -198,6 +199,8 @@ static inline void record_around(struct call *call, struct binding *binding, uns
         if (settings.blame)
             blame_call_begins(call);
         recorder_write(&call->record, retention);
+        if (settings.capture)
+            capture_call_begins(call);
         nesting.frames[depth] = (uintptr_t)call->frame;
         nesting.calls[depth] = (uint16_t)(binding - bindings);
         nesting.depth = depth + 1;
@@ -220,6 +223,8 @@ static inline void record_around(struct call *call, struct binding *binding, uns
         held_restate(scratch);
         store_note_restated();
     }
+    if (settings.capture)
+        capture_call_returned(call);
     nesting.depth = depth;
     this_thread.busy = false;
     errno = program_errno;

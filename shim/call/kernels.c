@@ -5,6 +5,7 @@
 #include "shim/record/blob.h"
 #include "shim/record/known.h"
 #include "shim/record/recorder.h"
+#include "shim/record/settings.h"
 
 struct kernel_handle {
     uintptr_t handle;
@@ -66,8 +67,11 @@ struct kernel *kernels_add(uintptr_t handle, uintptr_t program, struct bytes nam
     uintptr_t serial = known_get(&kernels.serials, program);
     uint64_t key = hash_pair(serial ? serial : handle, hash_bytes(name.data, name.size));
     struct kernel *kernel = (struct kernel *)known_get(&kernels.by_name, key);
-    if (!kernel && (kernel = calloc(1, sizeof *kernel)))
+    if (!kernel && (kernel = calloc(1, sizeof *kernel))) {
+        kernel->name = settings.capture ? strndup(name.size ? (const char *)name.data : "", name.size) : NULL;
+        kernel->program = program;
         known_put(&kernels.by_name, key, (uintptr_t)kernel);
+    }
     if (kernel)
         __atomic_store_n(&kernel->handle, handle, __ATOMIC_RELAXED);
     point_handle(handle, kernel);

@@ -17,6 +17,10 @@ struct kernel {
     bool was_launched;
     bool is_library_kernel; /* `handle` is a CUkernel, not a CUfunction */
     uintptr_t handle;       /* the latest that a look-up gave */
+
+    /* Only under CLTRACE_CAPTURE. */
+    const char *name;
+    uintptr_t program;
 };
 
 void kernels_start(void);

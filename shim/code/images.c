@@ -8,6 +8,7 @@
 #include "shim/host/peek.h"
 #include "shim/record/blob.h"
 #include "shim/record/recorder.h"
+#include "shim/record/settings.h"
 
 enum {
     LARGEST_STORED_FROM_FILE = 64 * 1024,
@@ -96,7 +97,7 @@ static bool put_targets(struct record_writer *record, struct image *image, struc
 /* Kernels are looked up after the load, and their parameter layouts are read from the image then. */
 static void keep_copy(struct image *image, struct bytes bytes)
 {
-    bool fits = __atomic_add_fetch(&images.copied, bytes.size, __ATOMIC_RELAXED) <= ROOM_FOR_COPIES;
+    bool fits = __atomic_add_fetch(&images.copied, bytes.size, __ATOMIC_RELAXED) <= ROOM_FOR_COPIES || settings.capture;
     uint8_t *copy = fits ? malloc(bytes.size) : NULL;
     if (!copy) {
         __atomic_sub_fetch(&images.copied, bytes.size, __ATOMIC_RELAXED);
@@ -130,7 +131,7 @@ struct image *image_record(struct record_writer *call_record, struct bytes bytes
     image->is_stored = !is_in_file || cut || bytes.size <= LARGEST_STORED_FROM_FILE;
     if (image->is_stored)
         record_put_stored(&record, FIELD_DATA, bytes);
-    if (put_targets(&record, image, bytes) && !is_in_file)
+    if ((put_targets(&record, image, bytes) || settings.capture) && !is_in_file)
         keep_copy(image, bytes);
     recorder_write(&record, RETAIN_KEPT);
     record_put_number(call_record, FIELD_IMAGE, image->id);
@@ -154,7 +155,7 @@ static struct bytes readable_bytes(const struct image *image)
     return image->is_copy || dl_iterate_phdr(find_in_read_only_segments, &place) ? image->bytes : (struct bytes){0};
 }
 
-void image_store(struct image *image)
+static void store(struct image *image, enum retention retention)
 {
     if (!image || __atomic_exchange_n(&image->is_stored, true, __ATOMIC_RELAXED))
         return;
@@ -164,8 +165,13 @@ void image_store(struct image *image)
     uint8_t buffer[64];
     struct record_writer record = record_begin(RECORD_IMAGE, buffer, sizeof buffer);
     record_put_number(&record, FIELD_ID, image->id);
-    record_put_stored(&record, FIELD_DATA, bytes);
-    recorder_write(&record, RETAIN_KEPT);
+    record_put_blob(&record, FIELD_DATA, retention == RETAIN_CAPTURED ? blob_store_captured(bytes) : blob_store(bytes));
+    recorder_write(&record, retention);
+}
+
+void image_store(struct image *image)
+{
+    store(image, RETAIN_KEPT);
 }
 
 void image_release(struct image *image)
@@ -214,6 +220,21 @@ void images_store(uintptr_t handle)
 {
     struct image *image = take_reference(handle);
     image_store(image);
+    image_release(image);
+}
+
+void images_store_captured(uintptr_t handle)
+{
+    struct image *image = take_reference(handle);
+    store(image, RETAIN_CAPTURED);
+    image_release(image);
+}
+
+void images_visit(uintptr_t handle, void (*visit)(void *context, uint64_t id, struct bytes bytes), void *context)
+{
+    struct image *image = take_reference(handle);
+    if (image)
+        visit(context, image->id, readable_bytes(image));
     image_release(image);
 }
 

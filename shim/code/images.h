@@ -33,6 +33,12 @@ void images_alias(uintptr_t alias, uintptr_t handle);
 void images_unbind(uintptr_t handle);
 void images_store(uintptr_t handle);
 
+/* Like images_store(), but outside the size cap. */
+void images_store_captured(uintptr_t handle);
+
+/* Shows `visit` the image, with an id of its own, unless there is none. The bytes are empty if the shim lacks them. */
+void images_visit(uintptr_t handle, void (*visit)(void *context, uint64_t id, struct bytes bytes), void *context);
+
 /* Stores the first few loaded images whose bytes hold this name. A packed member hides its names. */
 void images_store_naming(const char *name);
 

@@ -34,6 +34,13 @@ static void ask_for_layout(const struct call *call, struct kernel *kernel)
     free(parameters);
 }
 
+static uintptr_t ask_for_program(const struct call *call, uintptr_t handle, bool is_library)
+{
+    CUresult (*ask)(uintptr_t *, uintptr_t) = call_sibling(call, is_library ? "cuKernelGetLibrary" : "cuFuncGetModule");
+    uintptr_t program = 0;
+    return ask && ask(&program, handle) == CUDA_SUCCESS ? program : 0;
+}
+
 /* NVIDIA's libraries get some handles through private entry points. Such a handle may be of either kind. */
 static void ask_for_name(const struct call *call, uintptr_t handle)
 {
@@ -41,8 +48,9 @@ static void ask_for_name(const struct call *call, uintptr_t handle)
         CUresult (*ask)(const char **, uintptr_t) =
             call_sibling(call, is_library ? "cuKernelGetName" : "cuFuncGetName");
         const char *name = NULL;
-        struct kernel *kernel =
-            ask && ask(&name, handle) == CUDA_SUCCESS && name ? kernels_add_and_record(handle, 0, name) : NULL;
+        struct kernel *kernel = ask && ask(&name, handle) == CUDA_SUCCESS && name
+                                    ? kernels_add_and_record(handle, ask_for_program(call, handle, is_library), name)
+                                    : NULL;
         if (kernel) {
             kernel->is_library_kernel = is_library;
             return;

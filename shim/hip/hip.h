@@ -25,6 +25,10 @@ struct hip_symbol {
 /* False if nothing is registered at that address. Else its fat binary is in the trace from now on. */
 bool hip_use_symbol(uintptr_t address, struct hip_symbol *symbol);
 
+/* Visits the globals of a fat binary. False if `program` is not one. */
+bool hip_each_global(uintptr_t program, void (*visit)(void *context, uintptr_t address, const struct hip_symbol *),
+                     void *context);
+
 /* The kernel of a registered address or of a module's handle, or NULL. */
 struct kernel *hip_use_kernel(uintptr_t handle);
 

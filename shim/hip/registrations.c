@@ -4,6 +4,7 @@
  */
 #include <stdlib.h>
 
+#include "base/array.h"
 #include "shim/code/modules.h"
 #include "shim/hip/hip.h"
 #include "shim/host/peek.h"
@@ -113,6 +114,27 @@ bool hip_use_symbol(uintptr_t address, struct hip_symbol *symbol)
     pthread_mutex_unlock(&recording);
     *symbol = (struct hip_symbol){found->binary->handle, peek_string(found->name, LONGEST_NAME), found->size};
     return true;
+}
+
+bool hip_each_global(uintptr_t program, void (*visit)(void *context, uintptr_t address, const struct hip_symbol *),
+                     void *context)
+{
+    const struct fat_binary *binary = (struct fat_binary *)known_get(&binaries, program);
+    ARRAY(uintptr_t) addresses = {0};
+    pthread_mutex_lock(&symbols.lock);
+    map_each (entry, &symbols.map) {
+        const struct registered *registered = entry->value;
+        uintptr_t *address = registered->binary == binary && registered->size ? array_push(&addresses) : NULL;
+        if (address)
+            *address = entry->key;
+    }
+    pthread_mutex_unlock(&symbols.lock);
+    struct hip_symbol symbol;
+    array_each (address, &addresses)
+        if (hip_use_symbol(*address, &symbol))
+            visit(context, *address, &symbol);
+    array_free(&addresses);
+    return binary != NULL;
 }
 
 struct kernel *hip_use_kernel(uintptr_t handle)

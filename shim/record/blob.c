@@ -25,10 +25,11 @@ void blob_start(void)
 }
 
 /* One blob may not push everything else out of the trace: past half of the cap, only its start is kept. */
-static void write_parts(uint32_t id, struct bytes contents)
+static void write_parts(uint32_t id, struct bytes contents, enum retention retention)
 {
     uint8_t *buffer = malloc(PART_SIZE + PART_OVERHEAD);
-    size_t kept = contents.size < settings.max_size / 2 ? contents.size : settings.max_size / 2;
+    size_t kept =
+        contents.size < settings.max_size / 2 || retention == RETAIN_CAPTURED ? contents.size : settings.max_size / 2;
     for (size_t offset = 0; buffer && (offset < kept || offset == 0); offset += PART_SIZE) {
         struct record_writer part = record_begin(RECORD_BLOB_PART, buffer, PART_SIZE + PART_OVERHEAD);
         record_put_number(&part, FIELD_ID, id);
@@ -36,7 +37,7 @@ static void write_parts(uint32_t id, struct bytes contents)
         record_put_number(&part, FIELD_OFFSET, offset);
         size_t size = kept - offset < PART_SIZE ? kept - offset : PART_SIZE;
         record_put_bytes(&part, FIELD_DATA, (struct bytes){size ? contents.data + offset : NULL, size});
-        recorder_write(&part, RETAIN_KEPT);
+        recorder_write(&part, retention);
     }
     free(buffer);
 }
@@ -48,10 +49,17 @@ uint32_t blob_store(struct bytes contents)
     if (id)
         return id;
     id = __atomic_add_fetch(&last_id, 1, __ATOMIC_RELAXED);
-    write_parts(id, contents);
+    write_parts(id, contents, RETAIN_KEPT);
     /* A blob that the size cap may evict must be stored again by its next user. */
     if (store_has_lasting_room())
         known_put(&stored, key, id);
+    return id;
+}
+
+uint32_t blob_store_captured(struct bytes contents)
+{
+    uint32_t id = __atomic_add_fetch(&last_id, 1, __ATOMIC_RELAXED);
+    write_parts(id, contents, RETAIN_CAPTURED);
     return id;
 }
 

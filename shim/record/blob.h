@@ -8,6 +8,9 @@ void blob_start(void);
 /* Stores the bytes unless the trace has them, and gives their id. They must be readable. */
 uint32_t blob_store(struct bytes contents);
 
+/* Stores them whole and outside the size cap, whether or not the trace has them. */
+uint32_t blob_store_captured(struct bytes contents);
+
 static inline void record_put_stored(struct record_writer *writer, enum field field, struct bytes contents)
 {
     record_put_blob(writer, field, blob_store(contents));

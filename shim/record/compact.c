@@ -60,7 +60,13 @@ static bool fill(struct copy *copy, struct regions *regions, const struct journa
         if (!copy_pack(copy, regions, pack - 1))
             return false;
     }
-    return copy_open_chunks(copy, journals, RETAIN_ROUTINE) &&
+    if (!copy_open_chunks(copy, journals, RETAIN_ROUTINE))
+        return false;
+    for (size_t i = 0; i < regions->all.count; i++) {
+        if (regions->all.items[i].retention == RETAIN_CAPTURED && !copy_pack(copy, regions, i))
+            return false;
+    }
+    return copy_open_chunks(copy, journals, RETAIN_CAPTURED) &&
            file_write(&copy->file, 0, &copy->head, sizeof copy->head);
 }
 

@@ -32,7 +32,7 @@ static struct {
     pid_t pid;
     uint64_t stream, started_ns;
     bool is_active, is_forked, saw_failure;
-    struct journal kept, overflow;
+    struct journal kept, overflow, captured;
     uint32_t journals;
     struct thread_space *idle;
 } recorder;
@@ -167,7 +167,8 @@ uint8_t *recorder_scratch(void)
 
 static void give_slot(struct journal *journal, uint32_t number, bool essential)
 {
-    if (journal_start(journal, recorder.stream, number, RETAIN_ROUTINE) && !store_attach(journal, essential))
+    enum retention retention = journal == &recorder.captured ? RETAIN_CAPTURED : RETAIN_ROUTINE;
+    if (journal_start(journal, recorder.stream, number, retention) && !store_attach(journal, essential))
         journal_release(journal);
 }
 
@@ -177,6 +178,8 @@ static void write_shared(struct journal *journal, struct bytes record, enum rete
     pthread_mutex_lock(&recorder.lock);
     if (journal == &recorder.overflow && !journal->chunk)
         give_slot(journal, OVERFLOW_JOURNAL, true);
+    else if (journal == &recorder.captured && !journal->chunk)
+        give_slot(journal, __atomic_fetch_add(&recorder.journals, 1, __ATOMIC_RELAXED), true);
     uint64_t now = clock_tick();
     uint64_t tick = now > this_thread.tick ? now : this_thread.tick + 1;
     if (journal->chunk && journal_append(journal, record, thread_id(), tick)) {
@@ -219,7 +222,8 @@ void recorder_write(const struct record_writer *record, enum retention retention
     if (is_recording() && retention == RETAIN_ROUTINE)
         write_routine(record_finish(record), clock_tick());
     else if (is_recording())
-        write_shared(&recorder.kept, record_finish(record), retention);
+        write_shared(retention == RETAIN_CAPTURED ? &recorder.captured : &recorder.kept, record_finish(record),
+                     retention);
 }
 
 void recorder_write_at_once(const struct record_writer *record)

@@ -61,7 +61,7 @@ static uint32_t take_region(struct regions *regions, enum retention retention)
 {
     struct region *region = NULL;
     errno = ENOSPC;
-    if (regions->all.count < regions->limit)
+    if (retention == RETAIN_CAPTURED || regions->all.count - regions->captured_packs < regions->limit)
         region = grow(regions);
     else if (regions->oldest)
         region = evict(regions);
@@ -72,6 +72,9 @@ static uint32_t take_region(struct regions *regions, enum retention retention)
     uint32_t taken = (uint32_t)(region - regions->all.items) + 1;
     if (retention == RETAIN_SLOT) {
         regions->slots++;
+    } else if (retention == RETAIN_CAPTURED) {
+        regions->captured_packs++;
+        regions->filling_captured = taken;
     } else if (retention != RETAIN_ROUTINE) {
         regions->lasting_packs++;
         regions->filling_kept = taken;
@@ -103,11 +106,13 @@ static size_t pad_to_word(uint8_t *frame, size_t size)
 
 bool regions_add_frame(struct regions *regions, uint8_t *frame, size_t size, enum retention retention, uint32_t events)
 {
-    if (!regions_can_retain(regions, retention))
+    if (retention != RETAIN_CAPTURED && !regions_can_retain(regions, retention))
         retention = RETAIN_ROUTINE;
     size = pad_to_word(frame, size);
 
-    uint32_t pack = retention == RETAIN_ROUTINE ? regions->youngest : regions->filling_kept;
+    uint32_t pack = retention == RETAIN_ROUTINE    ? regions->youngest
+                    : retention == RETAIN_CAPTURED ? regions->filling_captured
+                                                   : regions->filling_kept;
     if (!pack || regions->all.items[pack - 1].used + size + SKIPPABLE_HEADER_SIZE > REGION_SIZE)
         pack = take_region(regions, retention);
     if (!pack)

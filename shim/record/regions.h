@@ -15,6 +15,7 @@ enum retention {
     RETAIN_KEPT,   /* builds, libraries, sources */
     RETAIN_PINNED, /* failures, and definitions that later records need */
     RETAIN_SLOT,
+    RETAIN_CAPTURED, /* has a cap of its own, and takes nothing from this one */
 };
 
 struct region {
@@ -35,9 +36,9 @@ struct regions {
     struct trace_head head;
     ARRAY(struct region) all;
     size_t limit;
-    size_t slots, lasting_packs;
-    uint64_t routine_packs;                  /* ever begun */
-    uint32_t oldest, youngest, filling_kept; /* indexes plus one; 0 for none */
+    size_t slots, lasting_packs, captured_packs;
+    uint64_t routine_packs;                                    /* ever begun */
+    uint32_t oldest, youngest, filling_kept, filling_captured; /* indexes plus one; 0 for none */
 };
 
 static inline uint64_t region_offset(size_t index)

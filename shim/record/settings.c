@@ -9,6 +9,7 @@
 
 #define SMALLEST_MAX_SIZE (1u << 20)
 #define DEFAULT_MAX_SIZE (64u << 20)
+#define DEFAULT_CAPTURE_SIZE (1u << 30)
 
 struct settings settings;
 static char complaint[512];
@@ -49,6 +50,40 @@ static bool read_choice(const char *name, const char *no, const char *yes, const
     return value && strcmp(value, yes) == 0;
 }
 
+/* "7", "7-9" or "7-". */
+static bool parse_launches(const char *text)
+{
+    char *end;
+    settings.capture_first = settings.capture_last = strtoull(text, &end, 10);
+    if (*end == '-')
+        settings.capture_last = *++end >= '0' && *end <= '9' ? strtoull(end, &end, 10) : UINT64_MAX;
+    return !*end && settings.capture_first >= 1 && settings.capture_first <= settings.capture_last;
+}
+
+/* A range starts with a digit, which tells its colon from those of a C++ name. */
+static void read_capture(void)
+{
+    const char *choice = variable("CLTRACE_CAPTURE"), *size = variable("CLTRACE_CAPTURE_SIZE");
+    if (!choice || strcmp(choice, "none") == 0)
+        return;
+    const char *colon = strrchr(choice, ':');
+    bool has_range = colon && colon[1] >= '0' && colon[1] <= '9';
+    size_t length = has_range ? (size_t)(colon - choice) : strlen(choice);
+    settings.capture = length && length < sizeof settings.capture_glob && parse_launches(has_range ? colon + 1 : "1-");
+    if (!settings.capture)
+        reject("CLTRACE_CAPTURE", "all, or a kernel's name with an optional range from 1, such as saxpy*:100-102");
+    else if (length == strlen("all") && strncmp(choice, "all", length) == 0)
+        strcpy(settings.capture_glob, "*");
+    else
+        memcpy(settings.capture_glob, choice, length);
+
+    settings.capture_size = size ? parse_size(size) : DEFAULT_CAPTURE_SIZE;
+    if (!settings.capture_size) {
+        reject("CLTRACE_CAPTURE_SIZE", "a size, such as 4G");
+        settings.capture_size = DEFAULT_CAPTURE_SIZE;
+    }
+}
+
 void settings_read(void)
 {
     if (!getcwd(settings.folder, sizeof settings.folder))
@@ -70,6 +105,7 @@ void settings_read(void)
     settings.keep_only_failed = read_choice("CLTRACE_KEEP", "all", "failed", "all or failed");
     settings.quiet = read_choice("CLTRACE_QUIET", "0", "1", "0 or 1");
     settings.blame = read_choice("CLTRACE_BLAME", "0", "1", "0 or 1");
+    read_capture();
 }
 
 void settings_complain(void)

@@ -12,6 +12,10 @@ struct settings {
     bool keep_only_failed;
     bool quiet;
     bool blame;
+    bool capture;
+    uint64_t capture_first, capture_last; /* of each kernel's launches, counted from 1 */
+    uint64_t capture_size;
+    char capture_glob[4096];
 };
 
 extern struct settings settings;

@@ -19,16 +19,13 @@ static const char *section_name(Elf *elf, size_t index)
     return name ? name : "";
 }
 
-/* Shared memory and parameter banks have symbols too, but the host cannot look those up. */
 static bool is_cuda_global(Elf *elf, const GElf_Sym *symbol)
 {
     if (GELF_ST_TYPE(symbol->st_info) != STT_OBJECT && GELF_ST_TYPE(symbol->st_info) != STT_CUDA_OBJECT)
         return false;
     if (symbol->st_shndx >= SHN_LORESERVE)
         return true;
-    const char *section = section_name(elf, symbol->st_shndx);
-    return starts_with(section, ".nv.global") ||
-           (starts_with(section, ".nv.constant") && !starts_with(section, ".nv.constant0"));
+    return cubin_section_holds_globals(bytes_of(section_name(elf, symbol->st_shndx)));
 }
 
 static bool add_cuda_symbol(struct listing *listing, Elf *elf, const GElf_Sym *symbol, const char *name)

@@ -16,17 +16,11 @@ static bool spend(size_t *left, size_t amount)
     return true;
 }
 
-static bool is_compiler_name(struct bytes name)
-{
-    return !name.size || part_starts_with(name, "$") || part_starts_with(name, "_$_") || part_starts_with(name, ".") ||
-           part_starts_with(name, "__hip_cuid_");
-}
-
 bool listing_add(struct listing *listing, struct bytes name, bool is_kernel, uint64_t size)
 {
     if (!spend(&listing->name_bytes_left, name.size + sizeof(struct symbol)))
         return false;
-    if (is_kernel ? name.size > 0 : !is_compiler_name(name))
+    if (is_kernel ? name.size > 0 : !image_name_is_compilers(name))
         *array_push(&listing->contents->symbols) = (struct symbol){string_copy(name), is_kernel, size};
     return true;
 }

@@ -1,0 +1,13 @@
+/* The memory that the program holds and a kernel may point into. Safe to call from any thread. */
+#pragma once
+
+#include "shim/capture/snapshot.h"
+
+void allocations_reset(void);
+void allocations_call_returned(const struct call *call);
+
+/* Adds the allocations that the aligned words of some memory point into. */
+void allocations_follow_words(struct snapshot *snapshot, struct bytes memory);
+
+/* The same for argument bytes, where a pointer may be packed, or lie just outside its allocation. */
+void allocations_follow_arguments(struct snapshot *snapshot, struct bytes arguments);

@@ -1,0 +1,85 @@
+#include "shim/capture/choice.h"
+
+#include <fnmatch.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "shim/record/known.h"
+#include "shim/record/settings.h"
+
+enum {
+    LONGEST_PLAIN_NAME = 1024
+};
+
+/* Shared by the kernels of one name in all programs. */
+struct tally {
+    bool is_named;
+    uint64_t launches;
+};
+
+static struct known by_name, by_kernel;
+static pthread_mutex_t creation_lock;
+
+void choice_reset(void)
+{
+    known_reset(&by_name);
+    known_reset(&by_kernel);
+    pthread_mutex_init(&creation_lock, NULL);
+}
+
+static bool matches(const char *name)
+{
+    return fnmatch(settings.capture_glob, name, 0) == 0;
+}
+
+/* The shim has no demangler, but a C++ name starts with its parts in clear: "_ZN2at4fillI..." is "at::fill". */
+static bool matches_as_written(const char *name)
+{
+    if (!starts_with(name, "_Z"))
+        return false;
+    bool is_nested = name[2] == 'N';
+    char qualified[LONGEST_PLAIN_NAME] = "", *rest = (char *)name + 2 + is_nested;
+    size_t used = 0, last = 0;
+    do {
+        rest += *rest == 'L';
+        size_t length = *rest >= '1' && *rest <= '9' ? strtoul(rest, &rest, 10) : 0;
+        if (!length || length > strlen(rest) || used + length + sizeof "::" > sizeof qualified)
+            break;
+        last = used ? used + 2 : 0;
+        used += (size_t)sprintf(qualified + used, "%s%.*s", used ? "::" : "", (int)length, rest);
+        rest += length;
+    } while (is_nested);
+    return used && (matches(qualified) || matches(qualified + last));
+}
+
+static struct tally *tally_of(const struct kernel *kernel)
+{
+    struct tally *tally = (struct tally *)known_get(&by_kernel, (uintptr_t)kernel);
+    if (tally || !kernel || !kernel->name)
+        return tally;
+    uint64_t key = hash_bytes(kernel->name, strlen(kernel->name));
+    pthread_mutex_lock(&creation_lock);
+    tally = (struct tally *)known_get(&by_name, key);
+    if (!tally && (tally = calloc(1, sizeof *tally))) {
+        tally->is_named = matches(kernel->name) || matches_as_written(kernel->name);
+        known_put(&by_name, key, (uintptr_t)tally);
+    }
+    known_put(&by_kernel, (uintptr_t)kernel, (uintptr_t)tally);
+    pthread_mutex_unlock(&creation_lock);
+    return tally;
+}
+
+bool choice_names(const struct kernel *kernel)
+{
+    const struct tally *tally = tally_of(kernel);
+    return tally && tally->is_named;
+}
+
+bool choice_takes_launch(const struct kernel *kernel)
+{
+    struct tally *tally = tally_of(kernel);
+    if (!tally || !tally->is_named)
+        return false;
+    uint64_t ordinal = __atomic_add_fetch(&tally->launches, 1, __ATOMIC_RELAXED);
+    return ordinal >= settings.capture_first && ordinal <= settings.capture_last;
+}

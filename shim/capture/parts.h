@@ -1,0 +1,18 @@
+/* The records of a capture. docs/capture.md lists their fields. */
+#pragma once
+
+#include "shim/capture/snapshot.h"
+
+void parts_reset(void);
+
+/* The launch, its code, and the regions as contents_read() last copied them. */
+void parts_write_inputs(const struct snapshot *snapshot);
+
+/* Each region's digest, and with `keeps_contents` its blocks. */
+void parts_write_outputs(const struct snapshot *snapshot, bool keeps_contents);
+
+/* `status` is that of a refusal or a fault. The snapshot's problem becomes the remark. */
+void parts_write_end(const struct snapshot *snapshot, bool has_outputs, int status);
+
+/* A launch that was asked for, but not captured. Safe to call from any thread. */
+void parts_write_miss(const struct call *call, const struct kernel *kernel, const char *reason);
