@@ -3,23 +3,27 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/map.h"
+#include "tools/reader/packed.h"
 #include "tools/support/fail.h"
+#include "tools/support/temporary.h"
 #include "tools/support/text.h"
 
-/* Files stay open, since sources and images are read from them on demand, and a job may have thousands of ranks. */
-static void allow_many_files(void)
-{
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < limit.rlim_max) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
-}
+enum {
+    DEEPEST_PACKING = 4
+};
+
+/* The search through one of the user's words. */
+struct search {
+    void (*visit)(void *context, struct trace_file *file);
+    void *context;
+    struct map streams; /* by id: those that were found */
+    size_t traces;
+    struct unpacking unpacking;
+};
 
 static int open_or_die(const char *path)
 {
@@ -36,90 +40,199 @@ static int open_or_die(const char *path)
 /* The reader seeks, so a pipe is copied first. */
 static int spool(int descriptor, const char *name)
 {
-    FILE *copy = tmpfile();
-    char buffer[REGION_SIZE];
-    ssize_t size = 0;
-    while (copy && (size = read(descriptor, buffer, sizeof buffer)) > 0 && fwrite(buffer, (size_t)size, 1, copy) == 1)
-        continue;
-    if (size < 0)
-        die("%s: %s", name, strerror(errno));
-    if (!copy || size > 0 || fflush(copy) != 0)
-        die("%s: cannot make a temporary copy: %s", name, strerror(errno));
-    return fileno(copy);
+    int copy = temporary_open();
+    uint8_t buffer[REGION_SIZE];
+    for (ssize_t size; (size = read(descriptor, buffer, sizeof buffer));) {
+        if (size < 0)
+            die("%s: %s", name, strerror(errno));
+        temporary_append(copy, (struct bytes){buffer, (size_t)size});
+    }
+    return copy;
 }
 
-/* NULL, with the reason in *refusal, if it is no usable trace. */
-static struct trace_file *scan(const char *name, int descriptor, char **refusal)
+/* A folder may hold a trace beside its compressed copy, or beside a bundle of it. The copy does not count. */
+static void drop_known_streams(struct search *search, struct trace_file *file)
+{
+    size_t kept = 0;
+    array_each (item, &file->streams) {
+        struct stream *stream = *item;
+        if (search->unpacking.depth == 0 || !map_get(&search->streams, stream->id)) {
+            map_put(&search->streams, stream->id, stream);
+            file->streams.items[kept++] = stream;
+            continue;
+        }
+        array_each (chunk, &stream->chunks)
+            free(chunk->copy);
+        array_free(&stream->chunks);
+        free(stream);
+    }
+    file->streams.count = kept;
+}
+
+/* Each take_ function takes over the descriptor, and returns NULL or why there is no usable trace (to be freed). */
+static char *take_plain(struct search *search, const char *name, int descriptor)
 {
     struct trace_file *file = allocate_zeroed(sizeof *file);
-    *refusal = trace_file_scan(file, descriptor);
-    if (*refusal) {
+    char *refusal = trace_file_scan(file, descriptor);
+    search->traces += !refusal;
+    if (!refusal)
+        drop_known_streams(search, file);
+    if (refusal || !file->streams.count) {
         close(descriptor);
+        array_free(&file->streams);
         free(file);
-        return NULL;
+        return refusal;
     }
     file->name = string_format("%s", name);
-    return file;
+    search->visit(search->context, file);
+    return NULL;
 }
 
+/* A process that was killed while it compacted its trace leaves a partial copy, and macOS archives add "._" files. */
+static bool is_left_over(const char *name)
+{
+    return ends_with(name, ".cltrace.part") || starts_with(file_name_of(name), "._");
+}
+
+struct members {
+    struct search *search;
+    const char *name;
+    char *refusal; /* of the first that was meant to be a trace */
+    ARRAY(char *) skipped;
+};
+
+static char *take_file(struct search *search, const char *name, int descriptor);
+
+// NOLINTNEXTLINE(misc-no-recursion): bounded by DEEPEST_PACKING
+static void take_member(void *context, const char *member, int descriptor)
+{
+    struct members *members = context;
+    if (member && is_left_over(member)) {
+        close(descriptor);
+        return;
+    }
+    char *name = member ? string_format("%s/%s", members->name, member) : string_format("%s", members->name);
+    char *refusal = take_file(members->search, name, descriptor);
+    if (refusal && member && ends_with(member, ".cltrace"))
+        *array_push(&members->skipped) = string_format("%s: skipped: %s", name, refusal);
+    if (refusal && !members->refusal && (!member || ends_with(member, ".cltrace")))
+        members->refusal = member ? string_format("%s: %s", member, refusal) : string_format("%s", refusal);
+    free(refusal);
+    free(name);
+}
+
+/* This one leaves the descriptor open. */
+static char *take_members(struct search *search, const char *name, int descriptor)
+{
+    struct members members = {.search = search, .name = name};
+    size_t before = search->traces;
+    if (search->unpacking.depth == 0)
+        search->unpacking = unpacking_begin(descriptor);
+    search->unpacking.depth++;
+    char *problem = packed_each_member(descriptor, &search->unpacking, take_member, &members), *refusal = NULL;
+    search->unpacking.depth--;
+
+    bool found = search->traces > before;
+    array_each (line, &members.skipped) {
+        if (found)
+            warn("%s", *line);
+        free(*line);
+    }
+    if (found && problem)
+        warn("%s: a part cannot be unpacked, and is left out: %s", name, problem);
+    else if (problem)
+        refusal = string_format("cannot be unpacked: %s", problem);
+    else if (!found)
+        refusal = string_format("%s", members.refusal ?: "it unpacks, but holds no cltrace trace");
+    array_free(&members.skipped);
+    free(members.refusal);
+    free(problem);
+    return refusal;
+}
+
+static char *take_file(struct search *search, const char *name, int descriptor) // NOLINT(misc-no-recursion)
+{
+    enum packing packing = search->unpacking.depth < DEEPEST_PACKING ? packing_of(descriptor) : PACKING_NONE;
+    char *refusal = packing ? take_members(search, name, descriptor) : NULL;
+    if (packing == PACKING_NONE || (packing == PACKING_POSSIBLE && refusal)) {
+        free(refusal);
+        return take_plain(search, name, descriptor);
+    }
+    close(descriptor);
+    return refusal;
+}
+
+/* Other archives may be huge, so they are opened only where nothing else is found. */
+enum round {
+    ROUND_PLAIN,
+    ROUND_NAMED_ARCHIVES,
+    ROUND_OTHER_ARCHIVES,
+};
+
 /* Other files may lie among the traces. One that is named like a trace, and is none, is worth a word. */
-static bool visit_entry(const char *path, void (*visit)(void *, struct trace_file *), void *context)
+static void take_entry(struct search *search, const char *path, enum round round)
 {
     struct stat status;
     bool is_named_trace = ends_with(path, ".cltrace");
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || (!is_named_trace && access(path, R_OK) != 0))
-        return false;
-    char *refusal;
-    struct trace_file *file = scan(path, open_or_die(path), &refusal);
-    if (file)
-        visit(context, file);
-    else if (is_named_trace)
+    if (is_left_over(path) || stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
+        (!is_named_trace && access(path, R_OK) != 0))
+        return;
+    int descriptor = open_or_die(path);
+    enum round its_round = !packing_of(descriptor)                 ? ROUND_PLAIN
+                           : strstr(file_name_of(path), "cltrace") ? ROUND_NAMED_ARCHIVES
+                                                                   : ROUND_OTHER_ARCHIVES;
+    if (its_round != round) {
+        close(descriptor);
+        return;
+    }
+    char *refusal = take_file(search, path, descriptor);
+    if (refusal && is_named_trace)
         warn("%s: skipped: %s", path, refusal);
     free(refusal);
-    return file != NULL;
 }
 
-static void visit_folder(const char *folder, void (*visit)(void *, struct trace_file *), void *context)
+static void take_folder(struct search *search, const char *folder)
 {
     struct dirent **entries;
     int count = scandir(folder, &entries, NULL, versionsort);
     if (count < 0)
         die("%s: %s", folder, strerror(errno));
-    bool found = false;
-    for (int i = 0; i < count; i++) {
-        char *path = string_format("%s%s%s", folder, ends_with(folder, "/") ? "" : "/", entries[i]->d_name);
-        /* A process that was killed while it compacted its trace leaves a partial copy beside the whole one. */
-        if (!ends_with(path, ".cltrace.part"))
-            found |= visit_entry(path, visit, context);
-        free(path);
-        free(entries[i]);
+    for (enum round round = ROUND_PLAIN; round <= (search->traces ? ROUND_NAMED_ARCHIVES : ROUND_OTHER_ARCHIVES);
+         round++) {
+        for (int i = 0; i < count; i++) {
+            char *path = string_format("%s%s%s", folder, ends_with(folder, "/") ? "" : "/", entries[i]->d_name);
+            take_entry(search, path, round);
+            free(path);
+        }
     }
+    for (int i = 0; i < count; i++)
+        free(entries[i]);
     free(entries);
-    if (!found)
+    if (!search->traces)
         die("%s: the folder holds no trace; a process leaves one only if it uses a GPU library", folder);
 }
 
 void input_each_file(const char *path, void (*visit)(void *context, struct trace_file *file), void *context)
 {
+    struct search search = {.visit = visit, .context = context};
     bool is_standard_input = strcmp(path, "-") == 0;
     const char *name = is_standard_input ? "standard input" : path;
     int descriptor = is_standard_input ? STDIN_FILENO : open_or_die(path);
     struct stat status;
     if (fstat(descriptor, &status) != 0)
         die("%s: %s", name, strerror(errno));
-    if (S_ISDIR(status.st_mode)) {
-        close(descriptor);
-        visit_folder(path, visit, context);
-        return;
-    }
     if (isatty(descriptor))
         die("%s is a terminal; name a trace file, or pipe one in", name);
     if (S_ISCHR(status.st_mode) && !is_standard_input)
         die("%s: a device is not a trace", name);
 
-    char *refusal;
-    struct trace_file *file = scan(name, S_ISREG(status.st_mode) ? descriptor : spool(descriptor, name), &refusal);
-    if (!file)
-        die("%s: %s", name, refusal);
-    visit(context, file);
+    if (S_ISDIR(status.st_mode)) {
+        close(descriptor);
+        take_folder(&search, path);
+    } else {
+        char *refusal = take_file(&search, name, S_ISREG(status.st_mode) ? descriptor : spool(descriptor, name));
+        if (refusal)
+            die("%s: %s", name, refusal);
+    }
+    map_free(&search.streams);
 }

@@ -1,0 +1,11 @@
+/* Nameless temporary files, which go when they are closed or the program ends. Every failure stops the program. */
+#pragma once
+
+#include "base/bytes.h"
+
+/* In $TMPDIR, else in /tmp. */
+int temporary_open(void);
+void temporary_append(int descriptor, struct bytes bytes);
+
+/* Raises the limit on open files as far as it goes: traces stay open, and a job may have thousands of ranks. */
+void allow_many_files(void);
