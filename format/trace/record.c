@@ -1,28 +1,5 @@
 #include "format/trace/record.h"
 
-static uint8_t *reserve(struct record_writer *writer, enum field field, enum value_tag tag, size_t size)
-{
-    if ((size_t)(writer->end - writer->at) < 2 + size) {
-        writer->overflowed = true;
-        return NULL;
-    }
-    uint8_t *at = writer->at;
-    at[0] = (uint8_t)field;
-    at[1] = (uint8_t)tag;
-    writer->at = at + 2 + size;
-    return at + 2;
-}
-
-uint8_t *record_reserve_bytes(struct record_writer *writer, enum field field, size_t size)
-{
-    uint16_t length = size < UINT16_MAX ? (uint16_t)size : UINT16_MAX;
-    uint8_t *at = reserve(writer, field, TAG_BYTES, sizeof length + length);
-    if (!at)
-        return NULL;
-    memcpy(at, &length, sizeof length);
-    return at + sizeof length;
-}
-
 void record_put_bytes(struct record_writer *writer, enum field field, struct bytes bytes)
 {
     uint8_t *at = record_reserve_bytes(writer, field, bytes.size);
@@ -32,7 +9,7 @@ void record_put_bytes(struct record_writer *writer, enum field field, struct byt
 
 void record_put_blob(struct record_writer *writer, enum field field, uint32_t blob)
 {
-    uint8_t *at = reserve(writer, field, TAG_BLOB, sizeof blob);
+    uint8_t *at = record_reserve(writer, field, TAG_BLOB, sizeof blob);
     if (at)
         memcpy(at, &blob, sizeof blob);
 }

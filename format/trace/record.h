@@ -50,8 +50,30 @@ static inline void record_put_number(struct record_writer *writer, enum field fi
     writer->at = at + 2 + size;
 }
 
+static inline uint8_t *record_reserve(struct record_writer *writer, enum field field, enum value_tag tag, size_t size)
+{
+    uint8_t *at = writer->at;
+    if ((size_t)(writer->end - at) < 2 + size) {
+        writer->overflowed = true;
+        return NULL;
+    }
+    writer->at = at + 2 + size;
+    at[0] = (uint8_t)field;
+    at[1] = (uint8_t)tag;
+    return at + 2;
+}
+
 /* Adds a field of `size` bytes for the caller to fill; NULL without room. */
-uint8_t *record_reserve_bytes(struct record_writer *writer, enum field field, size_t size);
+static inline uint8_t *record_reserve_bytes(struct record_writer *writer, enum field field, size_t size)
+{
+    uint16_t length = size < UINT16_MAX ? (uint16_t)size : UINT16_MAX;
+    uint8_t *at = record_reserve(writer, field, TAG_BYTES, sizeof length + length);
+    if (!at)
+        return NULL;
+    memcpy(at, &length, sizeof length);
+    return at + sizeof length;
+}
+
 void record_put_bytes(struct record_writer *writer, enum field field, struct bytes bytes);
 void record_put_blob(struct record_writer *writer, enum field field, uint32_t blob);
 
