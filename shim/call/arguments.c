@@ -39,10 +39,23 @@ static inline void put_value(struct record_writer *record, enum field field, uin
         copy_small(value, (const void *)address, size);
 }
 
+/* Most calls start with plain numbers. A writer that is a local stays in registers, which the call's cannot. */
+static inline unsigned put_leading_numbers(struct call *call)
+{
+    const struct binding *binding = call->binding;
+    struct record_writer record = {.at = call->record.at, .end = call->record.end};
+    unsigned count = binding->leading_numbers, ints = binding->int_places;
+    for (unsigned i = 0; i < count; i++)
+        record_put_number(&record, binding->fields[i],
+                          ints >> i & 1 ? (uint32_t)call->arguments[i] : call->arguments[i]);
+    call->record.at = record.at;
+    return count;
+}
+
 void arguments_record_inputs(struct call *call)
 {
     struct record_writer *record = &call->record;
-    for (unsigned i = 0; i < call->binding->count; i++) {
+    for (unsigned i = put_leading_numbers(call); i < call->binding->input_count; i++) {
         const struct parameter *parameter = &call->binding->info->parameters[i];
         uintptr_t argument = call->arguments[i];
         if (parameter->field == FIELD_NONE)

@@ -19,7 +19,15 @@ static void describe(struct binding *binding, const struct call_info *info, cons
         if (!binding->places[parameter->field])
             binding->places[parameter->field] = binding->count + 1;
         binding->has_outputs |= parameter->passing >= PASS_OUT_WORD;
+        binding->fields[binding->count] = (uint8_t)parameter->field;
+        binding->int_places |= (uint16_t)((parameter->passing == PASS_INT) << binding->count);
+        bool is_number = parameter->passing == PASS_WORD || parameter->passing == PASS_INT;
+        if (is_number && parameter->field != FIELD_NONE && binding->leading_numbers == binding->count)
+            binding->leading_numbers++;
+        if (parameter->field != FIELD_NONE && parameter->passing != PASS_HELD && parameter->passing < PASS_OUT_WORD)
+            binding->input_count = binding->count + 1;
     }
+    binding->sets_argument = info->api == API_OPENCL && info->action == ACTION_SET_ARGUMENT && !binding->handler;
 }
 
 static void *thunk(unsigned index)

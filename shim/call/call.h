@@ -24,6 +24,10 @@ struct binding {
     uint8_t count;                      /* of parameters */
     int8_t status_index;                /* of an OpenCL errcode_ret, or -1 */
     bool has_outputs;
+    bool sets_argument;                   /* it is clSetKernelArg */
+    uint8_t input_count, leading_numbers; /* parameters up to the last recorded input; those that begin as numbers */
+    uint16_t int_places;                  /* a bit for each parameter of 32 bits */
+    uint8_t fields[MAX_PARAMETERS];
     uint8_t places[UINT8_MAX + 1]; /* by field: the index of its first parameter, plus one */
 };
 

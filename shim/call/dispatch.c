@@ -7,11 +7,13 @@
 #include "shim/call/arguments.h"
 #include "shim/call/binding.h"
 #include "shim/call/held.h"
+#include "shim/call/nesting.h"
 #include "shim/call/pointers.h"
 #include "shim/capture/capture.h"
 #include "shim/hook/hook.h"
 #include "shim/host/address_map.h"
 #include "shim/host/peek.h"
+#include "shim/record/in_place.h"
 #include "shim/record/known.h"
 #include "shim/record/recorder.h"
 #include "shim/record/settings.h"
@@ -19,16 +21,10 @@
 #include "shim/site/site.h"
 
 enum {
-    DEEPEST_NESTING = 8,
     NOTABLE_FAILURES = 4, /* of each call and status, this many keep their call stack and outlast the size cap */
 };
 
-/* The open calls' frames. Only compared, never followed: an exception or longjmp may have ended them unseen. */
-static __thread struct {
-    unsigned depth;
-    uint16_t calls[DEEPEST_NESTING];
-    uintptr_t frames[DEEPEST_NESTING];
-} nesting __attribute__((tls_model("initial-exec")));
+__thread struct nesting nesting;
 
 static struct known failure_counts;
 static bool lacks_objects;
@@ -154,6 +150,11 @@ __attribute__((always_inline)) static inline void write_exit(struct call *call, 
 {
     if (settings.blame)
         blame_call_returned(call);
+    bool is_argument = call->binding->info->action == ACTION_SET_ARGUMENT;
+    bool is_bare = !call->status && !call->binding->has_outputs && !after && !depth && retention == RETAIN_ROUTINE;
+    /* Reading the clock is a third of a call's cost, and setting an argument takes less time than that. */
+    if (is_bare && in_place_exit(is_argument ? 0 : clock_tick()))
+        return;
     bool is_notable = call->failed && count_failure(call);
     begin_record(call, RECORD_LEAVE, scratch, depth);
     if (call->status) {
@@ -166,8 +167,7 @@ __attribute__((always_inline)) static inline void write_exit(struct call *call, 
         after(call);
     if (is_notable && !call->wants_site)
         site_record(&call->record, call->caller);
-    /* Reading the clock is a third of a call's cost, and setting an argument takes less time than that. */
-    if (call->binding->info->action == ACTION_SET_ARGUMENT)
+    if (is_argument)
         recorder_write_at_once(&call->record);
     else
         recorder_write(&call->record, is_notable && retention == RETAIN_KEPT ? RETAIN_PINNED : retention);
@@ -272,9 +272,8 @@ static inline bool is_recorded_afterwards(const struct binding *binding)
     return binding->info->policy == POLICY_ON_FAILURE || binding->info->policy == POLICY_WHEN_ANSWERED;
 }
 
-uintptr_t call_dispatch(unsigned index, const uintptr_t *registers, const uintptr_t *stack, const void *caller)
+uintptr_t dispatch_call(struct binding *binding, const uintptr_t *registers, const uintptr_t *stack, const void *caller)
 {
-    struct binding *binding = &bindings[index];
     /* In parts, since the instruction that clears a structure of this size is slow to start. */
     struct call call;
     call.binding = binding;
@@ -305,4 +304,16 @@ uintptr_t call_dispatch(unsigned index, const uintptr_t *registers, const uintpt
         record_around(&call, binding, depth, program_errno);
     }
     return call.result;
+}
+
+void dispatch_record_exit(struct binding *binding, const uintptr_t *registers, const void *caller, int32_t status)
+{
+    int program_errno = errno;
+    struct call call = {
+        .binding = binding, .caller = caller, .frame = registers, .status = status, .failed = status != 0};
+    memcpy(call.arguments, registers, binding->count * sizeof *registers);
+    uint8_t *scratch = recorder_scratch();
+    if (scratch)
+        write_exit(&call, scratch, 0, RETAIN_ROUTINE, NULL);
+    errno = program_errno;
 }

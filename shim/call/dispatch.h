@@ -13,3 +13,10 @@ void dispatch_record_outcome(struct call call, int32_t status, void (*after)(str
 
 /* The innermost recorded call that this thread is in; NULL if none, or in the shim's own code. */
 const struct call_info *dispatch_current_call(void);
+
+/* Makes a call and records it as its row says. The arguments are those of call_dispatch(). */
+uintptr_t dispatch_call(struct binding *binding, const uintptr_t *registers, const uintptr_t *stack,
+                        const void *caller);
+
+/* Records the exit of an outermost routine call whose entry was written elsewhere. The thread must be busy. */
+void dispatch_record_exit(struct binding *binding, const uintptr_t *registers, const void *caller, int32_t status);

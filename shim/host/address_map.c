@@ -136,11 +136,21 @@ static enum mapped settle(uint64_t address)
     return answer;
 }
 
+static inline bool is_known(uint64_t word, enum mapped *answer)
+{
+    return word < LOWEST_POINTER || word >= HIGHEST_POINTER || is_settled(granule(word, LARGE_SHIFT), answer) ||
+           is_settled(granule(word, PAGE_SHIFT), answer);
+}
+
+bool address_map_knows(uint64_t word)
+{
+    return is_known(word, &(enum mapped){MAPPED_NOT});
+}
+
 enum mapped address_map_note(uint64_t word)
 {
     enum mapped answer = MAPPED_NOT;
-    if (word < LOWEST_POINTER || word >= HIGHEST_POINTER || is_settled(granule(word, LARGE_SHIFT), &answer) ||
-        is_settled(granule(word, PAGE_SHIFT), &answer))
+    if (is_known(word, &answer))
         return answer;
     pthread_mutex_lock(&map.lock);
     answer = settle(word);
@@ -153,7 +163,8 @@ void address_map_note_words(struct bytes data)
     for (size_t offset = 0; offset + sizeof(uint64_t) <= data.size; offset += sizeof(uint64_t)) {
         uint64_t word;
         memcpy(&word, data.data + offset, sizeof word);
-        address_map_note(word);
+        if (!address_map_knows(word))
+            address_map_note(word);
     }
 }
 

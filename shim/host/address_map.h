@@ -19,3 +19,6 @@ void address_map_note_words(struct bytes data);
 
 /* Records every readable mapping. Only the first few calls in a process do anything. */
 void address_map_record_all(void);
+
+/* Whether address_map_note() would have nothing to do. */
+bool address_map_knows(uint64_t word);

@@ -8,27 +8,23 @@
 
 #include "shim/host/system.h"
 
-/* The smallest page of any supported machine. */
-#define PAGE ((uintptr_t)4096)
 #define MAIN_STACK_SIZE ((uintptr_t)8 << 20)
 
 extern void *__libc_stack_end; // NOLINT(bugprone-reserved-identifier): glibc's name
 
-static __thread struct {
-    uintptr_t low, high;
-} stack __attribute__((tls_model("initial-exec")));
+__thread struct peek_stack peek_stack;
 
 static void learn_stack(void)
 {
-    stack.low = stack.high = 1;
+    peek_stack.low = peek_stack.high = 1;
     uintptr_t here = (uintptr_t)__builtin_frame_address(0), top = (uintptr_t)__libc_stack_end;
     /* A forked child's only thread may be on any thread's stack. */
     if (syscall(SYS_gettid) == getpid() && here < top && top - here < MAIN_STACK_SIZE) {
         /* The kernel keeps other mappings out of the main stack's first megabytes. */
         struct rlimit limit = {0};
         getrlimit(RLIMIT_STACK, &limit);
-        stack.high = (uintptr_t)__libc_stack_end;
-        stack.low = stack.high - (limit.rlim_cur < MAIN_STACK_SIZE ? limit.rlim_cur : MAIN_STACK_SIZE);
+        peek_stack.high = (uintptr_t)__libc_stack_end;
+        peek_stack.low = peek_stack.high - (limit.rlim_cur < MAIN_STACK_SIZE ? limit.rlim_cur : MAIN_STACK_SIZE);
         return;
     }
     pthread_attr_t attributes;
@@ -37,19 +33,10 @@ static void learn_stack(void)
     void *low;
     size_t size;
     if (pthread_attr_getstack(&attributes, &low, &size) == 0) {
-        stack.low = (uintptr_t)low;
-        stack.high = stack.low + size;
+        peek_stack.low = (uintptr_t)low;
+        peek_stack.high = peek_stack.low + size;
     }
     pthread_attr_destroy(&attributes);
-}
-
-/* Most arguments point into the callers' frames, which need no probe. A coroutine's stack has unknown bounds. */
-static inline bool is_in_live_frames(uintptr_t address, size_t size)
-{
-    if (!stack.high)
-        learn_stack();
-    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
-    return stack.low <= here && here <= address && address < stack.high && size <= stack.high - address;
 }
 
 /* The kernel reads the new mask before it rejects the operation, so this changes nothing and is the cheapest probe. */
@@ -78,14 +65,16 @@ static bool is_page_readable(uintptr_t page)
     return syscall(SYS_process_vm_readv, getpid(), &local, 1UL, &remote, 1UL, 0UL) == 1;
 }
 
-size_t peek_extent(const void *address, size_t wanted)
+size_t peek_probe(const void *address, size_t wanted)
 {
+    if (!peek_stack.high)
+        learn_stack();
     uintptr_t start = (uintptr_t)address;
-    if (wanted == 0 || is_in_live_frames(start, wanted))
+    if (wanted == 0 || peek_is_in_live_frames(start, wanted))
         return wanted;
     size_t extent = 0;
-    while (extent < wanted && is_page_readable((start + extent) & ~(PAGE - 1)))
-        extent += PAGE - (start + extent) % PAGE;
+    while (extent < wanted && is_page_readable((start + extent) & ~(PEEK_PAGE - 1)))
+        extent += PEEK_PAGE - (start + extent) % PEEK_PAGE;
     return extent < wanted ? extent : wanted;
 }
 
@@ -94,17 +83,6 @@ bool peek(void *copy, uintptr_t address, size_t size)
     if (!address || peek_extent((const void *)address, size) < size)
         return false;
     memcpy(copy, (const void *)address, size);
-    return true;
-}
-
-bool peek_near(struct peek_hint *hint, void *copy, uintptr_t address, size_t size)
-{
-    bool is_known = address && size <= PAGE && hint->page && address - hint->page <= PAGE - size;
-    if (!is_known && (!address || peek_extent((const void *)address, size) < size))
-        return false;
-    if (size)
-        hint->page = address & ~(PAGE - 1);
-    copy_small(copy, (const void *)address, size);
     return true;
 }
 
@@ -125,7 +103,7 @@ struct bytes peek_string(uintptr_t address, size_t limit)
     const char *text = (const char *)address;
     size_t length = 0;
     while (length < limit) {
-        size_t step = PAGE - (address + length) % PAGE;
+        size_t step = PEEK_PAGE - (address + length) % PEEK_PAGE;
         step = step < limit - length ? step : limit - length;
         if (peek_extent(text + length, 1) == 0)
             return (struct bytes){length ? (const uint8_t *)text : NULL, length};

@@ -6,8 +6,28 @@
 
 #include "base/bytes.h"
 
+/* The smallest page of any supported machine. */
+#define PEEK_PAGE ((uintptr_t)4096)
+
+/* All zeros until the thread's first probe. */
+extern __thread struct peek_stack {
+    uintptr_t low, high;
+} peek_stack __attribute__((tls_model("initial-exec")));
+
+/* Most arguments point into the callers' frames, which need no probe. A coroutine's stack has unknown bounds. */
+static inline bool peek_is_in_live_frames(uintptr_t address, size_t size)
+{
+    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+    return peek_stack.low <= here && here <= address && address < peek_stack.high && size <= peek_stack.high - address;
+}
+
+size_t peek_probe(const void *address, size_t wanted);
+
 /* How many of the `wanted` bytes from `address` on can be read. */
-size_t peek_extent(const void *address, size_t wanted);
+static inline size_t peek_extent(const void *address, size_t wanted)
+{
+    return peek_is_in_live_frames((uintptr_t)address, wanted) ? wanted : peek_probe(address, wanted);
+}
 
 /* Copies all `size` bytes, or none. */
 bool peek(void *copy, uintptr_t address, size_t size);
@@ -18,7 +38,16 @@ struct peek_hint {
 };
 
 /* Like peek(), for values that often lie side by side. */
-bool peek_near(struct peek_hint *hint, void *copy, uintptr_t address, size_t size);
+static inline bool peek_near(struct peek_hint *hint, void *copy, uintptr_t address, size_t size)
+{
+    bool is_known = address && size <= PEEK_PAGE && hint->page && address - hint->page <= PEEK_PAGE - size;
+    if (!is_known && (!address || peek_extent((const void *)address, size) < size))
+        return false;
+    if (size)
+        hint->page = address & ~(PEEK_PAGE - 1);
+    copy_small(copy, (const void *)address, size);
+    return true;
+}
 
 /* 0 if it cannot be read. */
 uintptr_t peek_word(uintptr_t address);

@@ -40,3 +40,26 @@ void journal_restart_chunk(struct journal *journal);
 
 /* Appends a record at `tick` or at the journal's last tick, whichever is later. False if recording has stopped. */
 bool journal_append(struct journal *journal, struct bytes record, uint32_t thread, uint64_t tick);
+
+/* Where a record of at most `size` bytes can be written in place, or NULL if that takes journal_append(). */
+static inline uint8_t *journal_place(const struct journal *journal, uint32_t thread, size_t size)
+{
+    bool fits = journal->record_bytes + size <= RECORD_SPACE && journal->tick_bytes + MAX_VARINT_SIZE <= TICK_SPACE;
+    if (!fits || !journal->chunk || journal->backing != BACKING_MAPPED || journal->thread != thread)
+        return NULL;
+    return (uint8_t *)(journal->chunk + 1) + TICK_SPACE + journal->record_bytes;
+}
+
+/* Commits the `size` bytes that were written in place. */
+static inline void journal_commit(struct journal *journal, size_t size, uint64_t tick, bool is_event)
+{
+    struct chunk_header *chunk = journal->chunk;
+    uint64_t elapsed = tick > journal->tick ? tick - journal->tick : 0;
+    uint32_t tick_bytes = journal->tick_bytes, record_bytes = journal->record_bytes + (uint32_t)size;
+    journal->tick += elapsed;
+    journal->events += is_event;
+    journal->record_bytes = record_bytes;
+    tick_bytes += (uint32_t)varint_write((uint8_t *)(chunk + 1) + tick_bytes, elapsed);
+    journal->tick_bytes = tick_bytes;
+    __atomic_store_n(&chunk->used, chunk_used(tick_bytes, record_bytes), __ATOMIC_RELEASE);
+}

@@ -80,6 +80,7 @@ static void retire_space(void *retired)
     struct thread_space *space = retired;
     this_thread.busy = true;
     this_thread.space = NULL;
+    this_thread.journal = NULL;
     pthread_mutex_lock(&recorder.lock);
     space->next_idle = recorder.idle;
     recorder.idle = space;
@@ -156,6 +157,7 @@ static struct thread_space *thread_space(void)
         space = system_allocate(sizeof *space);
     if (space && has_space_key)
         pthread_setspecific(space_key, space);
+    this_thread.journal = space ? &space->journal : NULL;
     return this_thread.space = space;
 }
 

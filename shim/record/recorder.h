@@ -12,6 +12,7 @@ struct thread {
     uint32_t id;
     uint64_t tick;
     struct thread_space *space;
+    struct journal *journal; /* in that space */
 };
 
 /* Initial-exec, since the general model may call malloc or take the loader's lock. */
