@@ -30,3 +30,6 @@ $(BUILD)/kernels/scale-fallback.fatbin: kernels/scale.ptx $(CUBINS)
 $(BUILD)/kernels/scale-future-ptx.fatbin: kernels/scale.ptx $(CUBINS)
 	sed 's/^\.version .*/.version 9.9/' $< > $(@:.fatbin=.ptx)
 	$(FATBINARY) $(call cubin_members,$(CUBIN_ARCHITECTURES)) --image3=kind=ptx,sm=75,file=$(@:.fatbin=.ptx)
+
+# The doctor's kernels are part of the tool.
+$(BUILD)/obj/tools/doctor/kernels.o: $(wildcard kernels/probe.*)

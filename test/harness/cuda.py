@@ -145,7 +145,7 @@ class Driver:
 
         `without` is a glob of the driver's libraries to hide.
         """
-        prefix, env = self._hide(without) if without else ([], self.env)
+        prefix, env = self.hide(without) if without else ([], self.env)
         plain = run([*prefix, *command], env, cwd=self.scratch)
         assert (plain.stdout, plain.returncode) == (prints, status), plain.stderr
         result: Traced = traced([*prefix, *command], self.scratch, env, cwd=self.scratch)
@@ -156,7 +156,7 @@ class Driver:
     def replay(self, result: Traced) -> Any:
         return report_json("replay", result.trace, env=self.env)
 
-    def _hide(self, pattern: str) -> tuple[Command, Environment]:
+    def hide(self, pattern: str) -> tuple[Command, Environment]:
         scratch = Path(tempfile.mkdtemp(prefix="hiding-", dir=self.scratch))
         # A real library must go for the fake too, which would otherwise find it.
         folder = real_folder()

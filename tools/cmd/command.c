@@ -8,7 +8,8 @@
 #include "tools/support/text.h"
 
 static const struct command *const commands[] = {
-    &command_builds, &command_libs, &command_memory, &command_log, &command_extract, &command_replay, NULL,
+    &command_builds,  &command_libs,   &command_memory, &command_log,
+    &command_extract, &command_replay, &command_doctor, NULL,
 };
 
 static const struct command *find_command(const char *name)
@@ -102,7 +103,9 @@ static bool parse(struct invocation *invocation, char **words)
             words += take_option(invocation, words);
         }
     }
-    if (invocation->traces.count == 0)
+    if (invocation->command->takes_no_trace && invocation->traces.count)
+        reject(invocation->command, "this command reads no trace, but was given", invocation->traces.items[0]);
+    if (!invocation->command->takes_no_trace && invocation->traces.count == 0)
         reject(invocation->command, "no trace was given", "");
     return true;
 }
@@ -147,6 +150,18 @@ uint64_t option_number(const struct invocation *invocation, const char *name, ui
     if (!isdigit((unsigned char)value[0]) || *end || errno)
         die("--%s needs a whole number, not \"%s\"", name, value);
     return number;
+}
+
+unsigned option_timeout(const struct invocation *invocation)
+{
+    enum {
+        DEFAULT_TIMEOUT = 60,
+        LONGEST_TIMEOUT = 24 * 60 * 60
+    };
+    uint64_t timeout = option_number(invocation, "timeout", DEFAULT_TIMEOUT);
+    if (timeout == 0 || timeout > LONGEST_TIMEOUT)
+        die("--timeout needs a number of seconds from 1 to %d", LONGEST_TIMEOUT);
+    return (unsigned)timeout;
 }
 
 const struct model *command_read_traces(const struct invocation *invocation, const struct model_observer *observer)

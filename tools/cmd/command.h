@@ -25,6 +25,7 @@ struct command {
     const char *description;              /* wrapped lines, each ending in a newline */
     const struct command_option *options; /* ends with a row of zeros; --help is implied */
     const char *examples;                 /* indented lines, each ending in a newline */
+    bool takes_no_trace;
     enum exit_status (*run)(const struct invocation *invocation);
 };
 
@@ -37,11 +38,11 @@ struct given_option {
 struct invocation {
     const struct command *command;
     ARRAY(struct given_option) options;
-    ARRAY(char *) traces; /* at least one */
+    ARRAY(char *) traces; /* at least one, if the command takes any */
 };
 
 extern const struct command command_verdict, command_builds, command_libs, command_memory, command_log, command_extract,
-    command_replay;
+    command_replay, command_doctor;
 
 /* Runs the command that a command line names. Bad usage stops the program with EXIT_UNUSABLE. */
 enum exit_status command_main(int count, char **words);
@@ -52,6 +53,9 @@ bool option_given(const struct invocation *invocation, const char *name);
 
 /* The same as a whole number, or `otherwise`. Anything else stops the program. */
 uint64_t option_number(const struct invocation *invocation, const char *name, uint64_t otherwise);
+
+/* The seconds of --timeout: 60 unless given. */
+unsigned option_timeout(const struct invocation *invocation);
 
 /* Reads the command line's traces. `observer` may be NULL. The model lives until the program ends. */
 const struct model *command_read_traces(const struct invocation *invocation, const struct model_observer *observer);

@@ -38,7 +38,8 @@ void help_print(const struct command *command, const struct command *const *comm
     if (!command->name)
         print_option(&(struct command_option){.name = "version", .help = "print the version"});
 
-    printf("\nTRACE is a trace file, a bundle or other archive, a folder of those, or - for standard input.\n");
+    if (!command->takes_no_trace)
+        printf("\nTRACE is a trace file, a bundle or other archive, a folder of those, or - for standard input.\n");
     if (command->examples)
         printf("\nExamples:\n%s", command->examples);
 }

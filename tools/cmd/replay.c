@@ -6,20 +6,13 @@
 #include "tools/replay/print.h"
 #include "tools/support/budget.h"
 
-enum {
-    DEFAULT_TIMEOUT = 60,
-    LONGEST_TIMEOUT = 24 * 60 * 60
-};
-
 static struct replay_settings read_settings(const struct invocation *invocation)
 {
-    uint64_t timeout = option_number(invocation, "timeout", DEFAULT_TIMEOUT);
+    unsigned timeout = option_timeout(invocation);
     uint64_t device = option_number(invocation, "device", 0);
-    if (timeout == 0 || timeout > LONGEST_TIMEOUT)
-        die("--timeout needs a number of seconds from 1 to %d", LONGEST_TIMEOUT);
     if (device > INT_MAX)
         die("--device needs a number from 0 to %d", INT_MAX);
-    return (struct replay_settings){.timeout = (unsigned)timeout,
+    return (struct replay_settings){.timeout = timeout,
                                     .device = option_given(invocation, "device") ? (int)device : -1};
 }
 

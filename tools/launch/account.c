@@ -8,8 +8,8 @@
 #include "tools/launch/refusal.h"
 #include "tools/launch/supervise.h"
 #include "tools/output/verdict.h"
-#include "tools/rules/rules.h"
 #include "tools/rules/phrase.h"
+#include "tools/rules/rules.h"
 
 static void explain_start_error(const struct launched *launched)
 {
@@ -66,6 +66,8 @@ static const char *likely_reason(const struct launched *launched)
                                         "the driver's, add --nv or --rocm"
                                       : "status 127 means that a command or one of its libraries was not found; put "
                                         "cltrace directly before that command to learn which";
+    if (launched->is_container && WIFEXITED(launched->ending.status) && WEXITSTATUS(launched->ending.status) == 255)
+        return "status 255 means that the runtime could not start the container or its command";
     if (launched->is_container)
         return "no process in the container used OpenCL, CUDA or HIP, or it is a running instance or an image "
                "without glibc, which the shim cannot enter";

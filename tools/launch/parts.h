@@ -16,8 +16,8 @@ struct parts {
 /* How a child ended. */
 struct ending {
     pid_t pid, parent;
-    int status;        /* from waitpid() */
-    uint64_t time_ns;  /* by CLOCK_MONOTONIC */
+    int status;         /* from waitpid() */
+    uint64_t time_ns;   /* by CLOCK_MONOTONIC */
     bool relays_signal; /* the child is a wrapper that is known to end by its own child's signal */
 };
 

@@ -1,38 +1,65 @@
 /* The back end of NVRTC and hiprtc, whose calls differ only in their names. Neither needs a device. */
+#include "tools/replay/compiler.h"
+
 #include "tools/replay/backend.h"
 #include "tools/replay/driver.h"
 #include "tools/replay/options.h"
 
-/* The member, the name after its prefix, and the parameters. */
+/* The member, NVRTC's and hiprtc's names after their prefixes, and the parameters. */
 #define COMPILER_CALLS(X)                                                                                              \
-    X(create, "CreateProgram", (void **, const char *, const char *, int, char *const *, const char *const *))         \
-    X(add_name, "AddNameExpression", (void *, const char *))                                                           \
-    X(compile, "CompileProgram", (void *, int, char *const *))                                                         \
-    X(log_size, "GetProgramLogSize", (void *, size_t *))                                                               \
-    X(log, "GetProgramLog", (void *, char *))                                                                          \
-    X(destroy, "DestroyProgram", (void **))
+    X(create, "CreateProgram", "CreateProgram",                                                                        \
+      (void **, const char *, const char *, int, char *const *, const char *const *))                                  \
+    X(add_name, "AddNameExpression", "AddNameExpression", (void *, const char *))                                      \
+    X(compile, "CompileProgram", "CompileProgram", (void *, int, char *const *))                                       \
+    X(log_size, "GetProgramLogSize", "GetProgramLogSize", (void *, size_t *))                                          \
+    X(log, "GetProgramLog", "GetProgramLog", (void *, char *))                                                         \
+    X(code_size, "GetCUBINSize", "GetCodeSize", (void *, size_t *))                                                    \
+    X(code, "GetCUBIN", "GetCode", (void *, char *))                                                                   \
+    X(destroy, "DestroyProgram", "DestroyProgram", (void **))
 
 static struct compiler {
-#define X(member, name, parameters) int(*member) parameters;
+#define X(member, nvrtc, hiprtc, parameters) int(*member) parameters;
     COMPILER_CALLS(X)
 #undef X
 } compiler;
 
-static bool open_compiler(const struct step *step, struct local_driver *driver, struct step_reply *reply)
+bool compiler_load(enum api api, const struct library *recorded, struct step_reply *reply)
 {
-    (void)driver;
     static const char *const nvrtc[] = {"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2", "libnvrtc.so", NULL};
     /* In older releases of ROCm, hiprtc is part of the runtime. */
     static const char *const hiprtc[] = {"libhiprtc.so.7", "libhiprtc.so.6",   "libhiprtc.so.5",
                                          "libhiprtc.so",   "libamdhip64.so.5", NULL};
-    const struct call *call = &step->build->call;
-    bool is_hip = call->api == API_HIPRTC;
+    bool is_hip = api == API_HIPRTC;
     const struct driver_symbol symbols[] = {
-#define X(member, name, parameters) {is_hip ? "hiprtc" name : "nvrtc" name, offsetof(struct compiler, member), false},
+#define X(member, cuda, hip, parameters)                                                                               \
+    {is_hip ? "hiprtc" hip : "nvrtc" cuda, offsetof(struct compiler, member), false},
         COMPILER_CALLS(X)
 #undef X
     };
-    return driver_load(is_hip ? hiprtc : nvrtc, call->provider, symbols, COUNT_OF(symbols), &compiler, reply);
+    return driver_load(is_hip ? hiprtc : nvrtc, recorded, symbols, COUNT_OF(symbols), &compiler, reply);
+}
+
+void *compiler_make_code(enum api api, const char *name, const char *source, const char *option,
+                         struct step_reply *reply)
+{
+    void *program;
+    size_t size;
+    if (!step_check(reply, STEP_FAILED, api, "creating the program",
+                    compiler.create(&program, source, name, 0, NULL, NULL)) ||
+        !step_check(reply, STEP_FAILED, api, "compiling",
+                    compiler.compile(program, option != NULL, (char *[]){(char *)option})) ||
+        !step_check(reply, STEP_FAILED, api, "taking the code", compiler.code_size(program, &size)))
+        return NULL;
+    char *code = allocate_zeroed(size + 1);
+    compiler.code(program, code);
+    compiler.destroy(&program);
+    return code;
+}
+
+static bool open_compiler(const struct step *step, struct local_driver *driver, struct step_reply *reply)
+{
+    (void)driver;
+    return compiler_load(step->build->call.api, step->build->call.provider, reply);
 }
 
 static char *read_source(const struct build_input *input, const struct mirror *mirror, struct step_reply *reply)

@@ -19,6 +19,7 @@
     X(synchronise, "cuCtxSynchronize", "hipDeviceSynchronize", false, (void))                                          \
     X(allocate, "cuMemAlloc_v2", "hipMalloc", false, (uint64_t *, size_t))                                             \
     X(fill, "cuMemsetD8_v2", "hipMemset", false, (uint64_t, int, size_t))                                              \
+    X(copy_to_host, "cuMemcpyDtoH_v2", "hipMemcpyDtoH", true, (void *, uint64_t, size_t))                              \
     X(release, "cuMemFree_v2", "hipFree", false, (uint64_t))                                                           \
     X(load, NULL, "hipModuleLoadData", false, (void **, const void *))                                                 \
     X(load_with_options, "cuModuleLoadDataEx", NULL, false,                                                            \

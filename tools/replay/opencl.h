@@ -37,6 +37,7 @@
     X(clSVMFree, true)                                                                                                 \
     X(clEnqueueSVMMemFill, true)                                                                                       \
     X(clEnqueueNDRangeKernel, false)                                                                                   \
+    X(clEnqueueReadBuffer, false)                                                                                      \
     X(clFinish, false)                                                                                                 \
     X(clGetEventInfo, false)                                                                                           \
     X(clReleaseEvent, false)

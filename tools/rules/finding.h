@@ -25,6 +25,8 @@
     X(DUPLICATE_RUNTIME, "duplicate-runtime")                                                                          \
     X(CRASH_IN_CALL, "crash-in-call")                                                                                  \
     X(PROGRAM_NOT_STARTED, "program-not-started")                                                                      \
+    X(API_NOT_INSTALLED, "api-not-installed")                                                                          \
+    X(WRONG_RESULT, "wrong-result")                                                                                    \
     X(ENVIRONMENT_DIFFERS, "environment-differs")                                                                      \
     X(UNEXPLAINED_FAILURE, "unexplained-failure")
 

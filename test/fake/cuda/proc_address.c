@@ -65,3 +65,11 @@ CUresult cuGetProcAddress(const char *name, void **address, int version, cuuint6
     REQUIRE(*address, CUDA_ERROR_NOT_FOUND);
     return CUDA_SUCCESS;
 }
+
+/* NVRTC calls this without checking that it exists. The tables are private to NVIDIA, so the fake has none. */
+CUresult cuGetExportTable(const void **table, const CUuuid *id)
+{
+    (void)id;
+    *table = NULL;
+    return CUDA_ERROR_INVALID_VALUE;
+}

@@ -102,6 +102,13 @@ EXPORT int hipMemcpy(void *to, const void *from, size_t size, int kind)
     return answer(wait_for_device());
 }
 
+EXPORT int hipMemcpyDtoH(void *to, const void *from, size_t size)
+{
+    REQUIRE(device_reaches(from, size), INVALID_VALUE);
+    memcpy(to, from, size);
+    return answer(wait_for_device());
+}
+
 EXPORT int hipMemcpyToSymbol(const void *symbol, const void *from, size_t size, size_t offset, int kind)
 {
     void *global;

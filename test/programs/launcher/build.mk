@@ -18,3 +18,10 @@ $(addprefix $(LAUNCHER_PROGRAMS)/,dynamic musl): test/programs/launcher/main.c $
 $(LAUNCHER_PROGRAMS)/static: test/programs/launcher/main.c test/programs/launcher/answer.c
 	@mkdir -p $(@D)
 	$(CC) -static -o $@ $^
+
+# For the doctor.
+TEST_PROGRAMS += $(LAUNCHER_PROGRAMS)/hung/libcuda.so.1
+$(LAUNCHER_PROGRAMS)/hung/libcuda.so.1: $(call objects,test/programs/launcher/hung.c) \
+		$(call objects,test/fake/cuda/*.c) $(BUILD)/libcommon.a
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $^ -Wl,-soname,$(@F),-Bsymbolic,-z,muldefs -ldl -lpthread

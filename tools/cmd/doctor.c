@@ -1,0 +1,118 @@
+/* cltrace-report doctor: this machine's drivers and compilers, tried with kernels of our own. */
+#include "tools/doctor/doctor.h"
+
+#include <errno.h>
+
+#include "base/layer.h"
+#include "tools/cmd/command.h"
+#include "tools/launch/destination.h"
+#include "tools/output/verdict.h"
+#include "tools/replay/scratch.h"
+#include "tools/rules/phrase.h"
+#include "tools/support/terminal.h"
+#include "tools/support/text.h"
+
+static const char *const result_names[] = {
+    [PROBE_PASSED] = "passed",     [PROBE_FAILED] = "failed",   [PROBE_WRONG_RESULT] = "wrong-result",
+    [PROBE_TIMED_OUT] = "timeout", [PROBE_SKIPPED] = "skipped",
+};
+
+static json_t *examination_json(const struct examination *examination)
+{
+    json_t *document = verdict_json(&examination->model, &examination->findings), *probes = json_array();
+    array_each (trial, &examination->trials) {
+        const struct probe *probe = trial->probe;
+        json_t *object = json_object();
+        json_object_set_new(object, "api", json_string(api_name(probe->api)));
+        json_object_set_new(object, "device", json_of_text(*probe->reply.device ? probe->reply.device : NULL));
+        json_object_set_new(object, "input", json_string(probe->is_ptx ? "ptx" : "source"));
+        json_object_set_new(object, "result", json_string(result_names[trial->result]));
+        json_object_set_new(object, "reason", json_of_text(*probe->reply.reason ? probe->reply.reason : NULL));
+        json_array_append_new(probes, object);
+    }
+    json_object_set_new(document, "probes", probes);
+    return document;
+}
+
+static void examination_print(const struct examination *examination)
+{
+    findings_print(stdout, &examination->findings);
+    size_t tried = 0, passed = 0;
+    array_each (trial, &examination->trials) {
+        const struct probe *probe = trial->probe;
+        if (trial->result == PROBE_SKIPPED) {
+            terminal_line(stdout, "%-12s %s", result_names[trial->result], probe->reply.reason);
+            continue;
+        }
+        const char *device = *probe->reply.device ? phrase(" on device %u, %s, from %s", probe->device,
+                                                           probe->reply.device, probe->is_ptx ? "PTX" : "source")
+                                                  : "";
+        terminal_line(stdout, "%-12s %s%s%s%s", result_names[trial->result], api_name(probe->api), device,
+                      *probe->reply.reason ? ": " : "", probe->reply.reason);
+        tried++;
+        passed += trial->result == PROBE_PASSED;
+    }
+    if (tried)
+        terminal_line(stdout, "%zu of %s passed", passed, phrase_count(tried, "probe"));
+    else
+        terminal_line(stdout, "this machine has no OpenCL, CUDA or HIP device to probe");
+}
+
+static bool keep_traces(const struct examination *examination, char **path)
+{
+    struct parts all = {0};
+    array_each (trial, &examination->trials)
+        array_each (part, &trial->parts.finished)
+            *array_push(&all.finished) = string_format("%s", *part);
+    bool is_kept = parts_join(&all, path);
+    if (is_kept)
+        warn("the trace is in %s%s", *path, layer_remark(*path));
+    else
+        warn("cannot write %s: %s", *path, strerror(errno));
+    parts_free(&all);
+    return is_kept;
+}
+
+static enum exit_status run(const struct invocation *invocation)
+{
+    if (getenv(PROBE_VARIABLE))
+        return probe_perform(probe_map(getenv(PROBE_VARIABLE))) ? EXIT_CLEAN : EXIT_FINDINGS;
+
+    unsigned timeout = option_timeout(invocation);
+    const char *output = option_value(invocation, "output");
+    char *path = output ? destination_path(output, "doctor") : NULL;
+    static struct examination examination;
+    doctor_examine(&examination, scratch_make(), timeout);
+    doctor_judge(&examination);
+    bool is_lost = path && !keep_traces(&examination, &path);
+    free(path);
+    scratch_finish();
+
+    if (option_given(invocation, "json"))
+        json_print(stdout, examination_json(&examination));
+    else
+        examination_print(&examination);
+    enum exit_status status = is_lost ? EXIT_UNUSABLE : verdict_exit_status(&examination.findings);
+    examination_free(&examination);
+    return status;
+}
+
+const struct command command_doctor = {
+    .name = "doctor",
+    .operands = "[--json] [--timeout S] [-o FILE]",
+    .summary = "probe this machine, with no program of your own",
+    .description = "Compiles, launches and checks a small kernel on every OpenCL, CUDA and HIP device, under the shim\n"
+                   "and with the drivers' caches off, and says why a probe failed. An API that is not installed is a\n"
+                   "note.\n",
+    .options =
+        (const struct command_option[]){
+            JSON_OPTION,
+            {.name = "timeout", .value = "S", .help = "give each probe S seconds (default: 60)"},
+            {.name = "output", .letter = 'o', .value = "FILE", .help = "keep the probes' trace, for a bug report"},
+            {0},
+        },
+    .examples = "  cltrace-report doctor\n"
+                "  srun --gpus 1 cltrace-report doctor -o doctor-%h.cltrace\n",
+    .takes_no_trace = true,
+    .run = run,
+};
