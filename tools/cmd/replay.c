@@ -2,6 +2,8 @@
 #include <limits.h>
 
 #include "tools/cmd/command.h"
+#include "tools/emit/choice.h"
+#include "tools/emit/emit.h"
 #include "tools/replay/judge.h"
 #include "tools/replay/print.h"
 #include "tools/support/budget.h"
@@ -25,6 +27,12 @@ static enum exit_status run(const struct invocation *invocation)
     const struct model *model = command_read_traces(invocation, &observer);
     /* Replay takes as much memory as the program did. */
     budget_end();
+    if (option_given(invocation, "emit")) {
+        struct step step = emit_choice(model, &settings);
+        emit_step(&step, option_value(invocation, "emit"));
+        creations_free(&creations);
+        return EXIT_CLEAN;
+    }
     warn("replay compiles and runs code from the trace, with your rights: use it only on a trace that you trust");
 
     struct replay replay;
@@ -60,9 +68,11 @@ const struct command command_replay = {
             JSON_OPTION,
             {.name = "timeout", .value = "S", .help = "give each build and launch S seconds (default: 60)"},
             {.name = "device", .value = "N", .help = "use device N, from 0 (default: the one most like the recorded)"},
+            {.name = "emit", .value = "DIR", .help = "run nothing: write one build or launch as a C program"},
             {0},
         },
     .examples = "  cltrace-report replay app.cltrace\n"
-                "  cltrace-report replay --device 1 --timeout 10 app.cltrace\n",
+                "  cltrace-report replay --device 1 --timeout 10 app.cltrace\n"
+                "  cltrace-report replay --emit bug app.cltrace && make -C bug run\n",
     .run = run,
 };

@@ -40,8 +40,8 @@ void files_finish(struct mirror *mirror);
 const char *input_add(struct emission *emission, const struct build *build, const struct build_input *input,
                       const struct mirror *mirror);
 
-/* memory.c: plans a launch's memory, adds its contents as files, and writes the table `regions`. */
-void memory_add(struct emission *emission);
+/* regions.c: plans a launch's memory, adds its contents as files, and writes the table `regions`. */
+void regions_add(struct emission *emission);
 
 /* A global that was captured is filled where the module has it. One that was not is plain memory, as in replay. */
 static inline bool is_variable(const struct region *region)

@@ -171,7 +171,7 @@ void emit_step(const struct step *step, const char *path)
     const struct dialect *dialect = dialect_of(&emission);
     add_opening(&emission, dialect);
     if (step->launch)
-        memory_add(&emission);
+        regions_add(&emission);
     dialect->functions(&emission);
     add_main(&emission, dialect);
     add_text(&emission, "main.c", &emission.code);

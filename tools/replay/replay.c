@@ -116,7 +116,7 @@ static void replay_build(struct schedule *schedule, const struct process *proces
 }
 
 /* A kernel that the driver never accepted still has the launch that it refused, or in which the process died. */
-static const struct launch *chosen_launch(const struct process *process, const struct kernel *kernel)
+const struct launch *chosen_launch(const struct process *process, const struct kernel *kernel)
 {
     if (kernel->first)
         return kernel->first;

@@ -30,6 +30,9 @@ struct replay {
 void replay_run(const struct model *model, const struct replay_settings *settings, struct replay *replay);
 void replay_free(struct replay *replay);
 
+/* The launch of a kernel that is repeated on synthetic inputs, or NULL. */
+const struct launch *chosen_launch(const struct process *process, const struct kernel *kernel);
+
 /* Why nothing could be replayed, if that was for want of a driver or device; else NULL. */
 const char *replay_obstacle(const struct replay *replay);
 

@@ -80,6 +80,7 @@ enum handle_kind {
     HANDLE_FUNCTION,
     HANDLE_KERNEL,
     HANDLE_GRAPH,
+    HANDLE_PHYSICAL,
 };
 
 /* Zeroed memory of the given size. */
@@ -99,6 +100,10 @@ CUresult capture_check_unsafe_call(void);
 
 /* memory.c */
 CUresult device_allocate(CUdeviceptr *address, size_t size);
+
+/* Device memory at a reserved address. Unmapping gives the size of the mapping that started there, or 0. */
+CUresult device_map(CUdeviceptr address, size_t size);
+size_t device_unmap(CUdeviceptr address);
 
 /* Where the fake keeps these bytes, or NULL unless they all lie in one allocation that the device can reach. */
 void *device_bytes(CUdeviceptr address, size_t size);

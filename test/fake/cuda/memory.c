@@ -82,6 +82,23 @@ static bool release(enum memory_kind kind, CUdeviceptr address)
     return true;
 }
 
+CUresult device_map(CUdeviceptr address, size_t size)
+{
+    if (allocation_at(address) || allocation_at(address + size - 1))
+        return CUDA_ERROR_INVALID_VALUE;
+    void *content = size > free_size() ? MAP_FAILED : map_pages(size, PROT_READ | PROT_WRITE);
+    if (content == MAP_FAILED)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    *array_push(&allocations) = (struct allocation){MEMORY_DEVICE, address, size, content};
+    return CUDA_SUCCESS;
+}
+
+size_t device_unmap(CUdeviceptr address)
+{
+    size_t size = allocation_at(address) ? allocation_at(address)->size : 0;
+    return release(MEMORY_DEVICE, address) ? size : 0;
+}
+
 CUresult cuMemAlloc_v2(CUdeviceptr *address, size_t size)
 {
     ENTER(NEED_SOUND_CONTEXT);

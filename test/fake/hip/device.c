@@ -130,3 +130,8 @@ EXPORT int hipGetLastError(void)
     answer(SUCCESS);
     return error;
 }
+
+EXPORT const char *hipGetErrorName(int error)
+{
+    return error == SUCCESS ? "hipSuccess" : "hipErrorUnknown";
+}

@@ -97,7 +97,7 @@ static void describe_contents(struct emission *emission, const struct region *re
         text_add(row, ", .after = %s", name ? literal(name) : "ZEROS");
 }
 
-void memory_add(struct emission *emission)
+void regions_add(struct emission *emission)
 {
     emission_require(emission, inputs_plan(emission->step, 0, &emission->inputs, emission->reply));
     put_in_order(emission);

@@ -1,0 +1,90 @@
+/* Reserving addresses and mapping memory at them. A handle is only a size: two mappings of one do not share bytes. */
+#include "driver.h"
+
+#include <sys/mman.h>
+
+#define PAGE ((size_t)2 << 20)
+
+/* The real driver moves a hint that is less round than this. */
+#define HINT_GRANULE ((size_t)32 << 20)
+
+static void *reserve(CUdeviceptr place, size_t size)
+{
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (place ? MAP_FIXED_NOREPLACE : 0);
+    return mmap((void *)place, size, PROT_NONE, flags, -1, 0);
+}
+
+CUresult cuMemAddressReserve(CUdeviceptr *address, size_t size, size_t alignment, CUdeviceptr hint,
+                             unsigned long long flags)
+{
+    ENTER(NEED_INIT);
+    REQUIRE_VALUE(address && size && size % PAGE == 0 && alignment <= HINT_GRANULE && flags == 0);
+    if (hint && (hint | size) % HINT_GRANULE == 0 && reserve(hint, size) == (void *)hint) {
+        *address = hint;
+        return CUDA_SUCCESS;
+    }
+    void *range = reserve(0, size + HINT_GRANULE);
+    REQUIRE(range != MAP_FAILED, CUDA_ERROR_OUT_OF_MEMORY);
+    *address = ((CUdeviceptr)range + HINT_GRANULE - 1) / HINT_GRANULE * HINT_GRANULE;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemAddressFree(CUdeviceptr address, size_t size)
+{
+    ENTER(NEED_INIT);
+    REQUIRE_VALUE(address % PAGE == 0 && munmap((void *)address, size) == 0);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemGetAllocationGranularity(size_t *granularity, const CUmemAllocationProp *properties,
+                                       CUmemAllocationGranularity_flags option)
+{
+    (void)option;
+    ENTER(NEED_INIT);
+    REQUIRE_VALUE(granularity && properties);
+    *granularity = PAGE;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemCreate(CUmemGenericAllocationHandle *handle, size_t size, const CUmemAllocationProp *properties,
+                     unsigned long long flags)
+{
+    ENTER(NEED_INIT);
+    REQUIRE_VALUE(handle && size && size % PAGE == 0 && properties && flags == 0);
+    size_t *physical = handle_create(HANDLE_PHYSICAL, sizeof *physical);
+    *physical = size;
+    *handle = (CUmemGenericAllocationHandle)physical;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemRelease(CUmemGenericAllocationHandle handle)
+{
+    ENTER(NEED_INIT);
+    PROCEED(handle_destroy((void *)handle, HANDLE_PHYSICAL));
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemMap(CUdeviceptr address, size_t size, size_t offset, CUmemGenericAllocationHandle handle,
+                  unsigned long long flags)
+{
+    ENTER(NEED_INIT);
+    PROCEED(handle_check((void *)handle, HANDLE_PHYSICAL));
+    REQUIRE_VALUE(address % PAGE == 0 && size == *(size_t *)handle && offset == 0 && flags == 0);
+    PROCEED(device_map(address, size));
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemSetAccess(CUdeviceptr address, size_t size, const CUmemAccessDesc *access, size_t count)
+{
+    ENTER(NEED_INIT);
+    REQUIRE_VALUE(access && count && size && device_bytes(address, 1) && device_bytes(address + size - 1, 1));
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemUnmap(CUdeviceptr address, size_t size)
+{
+    ENTER(NEED_INIT);
+    for (size_t done = 0, piece; done < size; done += piece)
+        REQUIRE_VALUE(piece = device_unmap(address + done));
+    return CUDA_SUCCESS;
+}

@@ -1,0 +1,135 @@
+#include "tools/emit/choice.h"
+
+#include <inttypes.h>
+
+#include "tools/replay/replay.h"
+#include "tools/rules/phrase.h"
+#include "tools/rules/rules.h"
+#include "tools/support/fail.h"
+
+enum {
+    MOST_LISTED = 12
+};
+
+/* A launch is about a finding if it is the chief suspect, and a build if the call that failed was on it. */
+static bool is_about(const struct step *step, const struct finding *finding)
+{
+    if (!finding || finding->process != step->process)
+        return false;
+    if (finding->candidates.count)
+        return step->launch && step->launch->number == finding->candidates.items[0]->number;
+    if (step->launch)
+        return step->launch->call.began == finding->position;
+    array_each (failure, &step->process->failures)
+        if ((*failure)->call.began == finding->position && (*failure)->build == step->build && !(*failure)->launch)
+            return true;
+    return step->build->call.began == finding->position;
+}
+
+/* From the weakest claim to the strongest. */
+enum claim {
+    CLAIM_BUILD,
+    CLAIM_LAUNCH,
+    CLAIM_FAILED_BUILD,
+    CLAIM_CAPTURE,
+    CLAIM_SUSPECT,
+    CLAIM_ROOT_CAUSE,
+    CLAIM_CAPTURED_FAULT,
+};
+
+/* The steps with the strongest claim so far. */
+struct rivals {
+    const struct finding *error;     /* the root cause, or NULL */
+    const struct finding *suspicion; /* the first finding that names a launch, or NULL */
+    enum claim claim;
+    ARRAY(struct step) list;
+};
+
+static enum claim claim_of(const struct step *step, const struct rivals *rivals)
+{
+    if (step->capture && step->capture->ending == CAPTURE_FAULTED)
+        return CLAIM_CAPTURED_FAULT;
+    if (is_about(step, rivals->error))
+        return CLAIM_ROOT_CAUSE;
+    if (is_about(step, rivals->suspicion))
+        return CLAIM_SUSPECT;
+    if (step->launch)
+        return step->capture ? CLAIM_CAPTURE : CLAIM_LAUNCH;
+    return step->build->outcome == BUILD_SUCCEEDED ? CLAIM_BUILD : CLAIM_FAILED_BUILD;
+}
+
+static void consider(struct rivals *rivals, struct step step)
+{
+    enum claim claim = claim_of(&step, rivals);
+    if (claim > rivals->claim)
+        rivals->list.count = 0;
+    if (claim >= rivals->claim) {
+        rivals->claim = claim;
+        *array_push(&rivals->list) = step;
+    }
+}
+
+static void consider_launch(struct rivals *rivals, struct step step, const struct launch *launch)
+{
+    step.launch = launch;
+    step.build = launch->kernel->build;
+    consider(rivals, step);
+}
+
+/* Captures come first, so that of two steps of one launch, the captured one is taken. */
+static void consider_process(struct rivals *rivals, const struct process *process,
+                             const struct replay_settings *settings)
+{
+    struct step step = {.process = process, .settings = settings};
+    array_each (capture, &process->captures) {
+        step.capture = *capture;
+        consider_launch(rivals, step, (*capture)->launch);
+    }
+    step.capture = NULL;
+    if (rivals->suspicion && rivals->suspicion->process == process)
+        consider_launch(rivals, step, rivals->suspicion->candidates.items[0]);
+    array_each (kernel, &process->kernels)
+        if (chosen_launch(process, *kernel))
+            consider_launch(rivals, step, chosen_launch(process, *kernel));
+    array_each (build, &process->builds) {
+        step.build = *build;
+        if (!(*build)->is_part_of_driver)
+            consider(rivals, step);
+    }
+}
+
+static _Noreturn void ask_for_a_choice(const struct rivals *rivals, bool has_many_processes)
+{
+    warn("--emit writes one build or launch, and the trace has %zu to choose from:", rivals->list.count);
+    for (size_t index = 0; index < rivals->list.count && index < MOST_LISTED; index++) {
+        const struct step *step = &rivals->list.items[index];
+        const char *owner = has_many_processes ? phrase(", in %s", phrase_process(step->process)) : "";
+        if (step->launch)
+            warn("  --launch %" PRIu64 " (%s%s)", step->launch->number, phrase_symbol(step->launch->kernel->name),
+                 owner);
+        else
+            warn("  --build %u (%s%s)", step->build->number, step->build->call.name, owner);
+    }
+    die("choose one with --build, --kernel or --launch");
+}
+
+struct step emit_choice(const struct model *model, const struct replay_settings *settings)
+{
+    struct findings findings = {0};
+    rules_run(model, &findings);
+    struct rivals rivals = {.error = findings_count(&findings, SEVERITY_ERROR) ? findings.list.items[0] : NULL};
+    array_each (finding, &findings.list)
+        if (!rivals.suspicion && (*finding)->candidates.count)
+            rivals.suspicion = *finding;
+    array_each (process, &model->processes)
+        consider_process(&rivals, *process, settings);
+    findings_free(&findings);
+
+    if (!rivals.list.count)
+        die("nothing to emit: no device code was built or loaded");
+    if (rivals.list.count > 1 && rivals.claim < CLAIM_SUSPECT)
+        ask_for_a_choice(&rivals, model->processes.count > 1);
+    struct step chosen = rivals.list.items[0];
+    array_free(&rivals.list);
+    return chosen;
+}
