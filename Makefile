@@ -33,6 +33,7 @@ $(BUILD)/cltrace-report $(BUILD)/cltrace: $(BUILD)/libtools.a $(BUILD)/libcommon
 
 # The assembler reads these, so the compiler does not list them.
 $(BUILD)/obj/tools/emit/support.o: $(wildcard tools/emit/runtime/*.h)
+$(BUILD)/obj/tools/output/html_page.o: tools/output/page.css tools/output/page.js
 
 $(BUILD)/libcommon.a: $(COMMON_OBJECTS)
 $(BUILD)/libtools.a: $(TOOL_OBJECTS)

@@ -8,8 +8,8 @@
 #include "tools/support/text.h"
 
 static const struct command *const commands[] = {
-    &command_builds,  &command_libs,   &command_memory, &command_log,
-    &command_extract, &command_replay, &command_doctor, NULL,
+    &command_builds, &command_libs,   &command_memory,   &command_log, &command_extract,
+    &command_replay, &command_doctor, &command_timeline, NULL,
 };
 
 static const struct command *find_command(const char *name)

@@ -44,6 +44,8 @@ struct invocation {
 extern const struct command command_verdict, command_builds, command_libs, command_memory, command_log, command_extract,
     command_replay, command_doctor;
 
+extern const struct command command_timeline;
+
 /* Runs the command that a command line names. Bad usage stops the program with EXIT_UNUSABLE. */
 enum exit_status command_main(int count, char **words);
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "tools/cmd/command.h"
+#include "tools/output/call_json.h"
 #include "tools/output/summary.h"
 #include "tools/rules/phrase.h"
 #include "tools/support/terminal.h"
@@ -43,17 +44,6 @@ static const char *site_of(const struct call *call)
     return call->site ? phrase_of(site_describe(call->site)) : NULL;
 }
 
-/* A field that a call repeats, such as each piece of a source, keeps every value. */
-static void put_value(json_t *object, const struct call_value *value)
-{
-    json_t *earlier = json_object_get(object, value->name);
-    if (earlier)
-        json_object_set_new(object, value->name,
-                            json_of_text(phrase("%s, %s", json_string_value(earlier), value->text)));
-    else
-        json_object_set_new(object, value->name, json_of_text(value->text));
-}
-
 static json_t *stack_json(const struct call_site *site)
 {
     json_t *frames = json_array();
@@ -67,11 +57,10 @@ static json_t *stack_json(const struct call_site *site)
     return frames;
 }
 
-static json_t *call_json(const struct process *process, const struct call *call, const struct call_values *values)
+static json_t *call_json(const struct process *process, const struct call *call)
 {
     json_t *object = json_object(), *arguments = json_object(), *results = json_object();
-    array_each (value, &values->values)
-        put_value(value->is_output ? results : arguments, value);
+    call_values_json(process, call, arguments, results);
 
     json_object_set_new(object, "name", json_of_text(call->name));
     json_object_set_new(object, "number", json_of_count(call->number));
@@ -141,18 +130,18 @@ static void on_call(void *context, const struct process *process, const struct c
     bool matches_its_kernel = log->by_kernel && call_each_kernel(process, call, matches_kernel, log);
     if (!is_wanted(log, call->name, matches_its_kernel, call->failed || !call->returned))
         return;
-    struct call_values values = {0};
-    call_values_read(process, call, &values);
     if (log->as_json) {
         fputs(log->printed ? ",\n" : "{\"calls\": [\n", stdout);
-        json_print_item(stdout, call_json(process, call, &values));
+        json_print_item(stdout, call_json(process, call));
     } else {
+        struct call_values values = {0};
+        call_values_read(process, call, &values);
         print_call(call, &values);
+        call_values_free(&values);
         if (call->site && option_given(log->invocation, "stacks"))
             print_stack(call->site);
     }
     log->printed++;
-    call_values_free(&values);
 }
 
 static void print_aside(uint32_t thread, const char *words)

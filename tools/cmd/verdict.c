@@ -1,13 +1,16 @@
 /* cltrace-report TRACE: the verdict. */
 #include "tools/output/verdict.h"
 #include "tools/cmd/command.h"
+#include "tools/output/html.h"
 #include "tools/rules/rules.h"
 
 static enum exit_status run(const struct invocation *invocation)
 {
-    if (option_given(invocation, "json") + option_given(invocation, "markdown") > 1)
-        die("choose one of --json and --markdown");
-    const struct model *model = command_read_traces(invocation, NULL);
+    if (option_given(invocation, "json") + option_given(invocation, "markdown") + option_given(invocation, "html") > 1)
+        die("choose one of --json, --markdown and --html");
+    struct history history = {0};
+    struct model_observer observer = history_observer(&history);
+    const struct model *model = command_read_traces(invocation, option_given(invocation, "html") ? &observer : NULL);
     struct findings findings = {0};
     rules_run(model, &findings);
 
@@ -15,22 +18,26 @@ static enum exit_status run(const struct invocation *invocation)
         json_print(stdout, verdict_json(model, &findings));
     else if (option_given(invocation, "markdown"))
         verdict_markdown(stdout, model, &findings);
+    else if (option_given(invocation, "html"))
+        verdict_html(stdout, model, &findings, &history);
     else
         verdict_print(stdout, model, &findings);
 
     enum exit_status status = verdict_exit_status(&findings);
     findings_free(&findings);
+    history_free(&history);
     return status;
 }
 
 const struct command command_verdict = {
-    .operands = "[--json|--markdown] TRACE...",
+    .operands = "[--json|--markdown|--html] TRACE...",
     .description = "Says why a traced OpenCL, CUDA or HIP program failed, shows the evidence, and gives the fix.\n"
                    "Exits with 0 if it finds no error, 1 if it finds one, and 2 on bad usage or unusable input.\n",
     .options =
         (const struct command_option[]){
             JSON_OPTION,
             {.name = "markdown", .help = "print Markdown, to paste into an issue"},
+            {.name = "html", .help = "print one self-contained page, with sources, libraries and charts"},
             {0},
         },
     .examples = "  LD_PRELOAD=libcltrace.so python app.py     record a run\n"

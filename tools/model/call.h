@@ -68,6 +68,14 @@ bool call_each_kernel(const struct process *process, const struct call *call,
 /* Whether an argument of the call, a launch's included, or a pointer that it copies, points into this range. */
 bool call_mentions(const struct call *call, uint64_t start, uint64_t size);
 
+/* The stream or queue that a call puts work on. Only for a call that an observer is being shown. */
+struct call_stream {
+    uint64_t key;    /* tells the streams of one process apart */
+    uint64_t handle; /* 0 for a context's default stream, and for a thread's own */
+    bool is_per_thread;
+};
+struct call_stream call_stream_of(const struct process *process, const struct call *call);
+
 /* "cuMemAlloc_v2(size=64)". The caller frees. */
 char *call_describe(const struct process *process, const struct call *call);
 

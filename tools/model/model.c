@@ -152,6 +152,23 @@ static void add_file(void *context, struct trace_file *file)
     *array_push(&model->files) = file;
 }
 
+static uint64_t earliest_start(const struct model *model)
+{
+    uint64_t earliest = UINT64_MAX;
+    array_each (file, &model->files) {
+        array_each (stream, &(*file)->streams) {
+            struct stream copy = **stream; /* so that damage is not counted twice */
+            struct merge *merge = merge_begin(&copy);
+            struct event event;
+            bool is_known = merge_next(merge, &event) && event.type == RECORD_PROCESS;
+            uint64_t start = is_known ? record_number(event.fields, FIELD_WALL_TIME) : 0;
+            earliest = start && start < earliest ? start : earliest;
+            merge_end(merge);
+        }
+    }
+    return earliest;
+}
+
 /* Every file is checked before any is read, so that unusable input stops the program before it has printed anything. */
 void model_read(struct model *model, char *const *paths, size_t count, const struct model_observer *observer)
 {
@@ -160,6 +177,8 @@ void model_read(struct model *model, char *const *paths, size_t count, const str
     budget_begin();
     for (size_t i = 0; i < count; i++)
         input_each_file(paths[i], add_file, model);
+    if (observer && observer->reading_begins)
+        observer->reading_begins(observer->context, earliest_start(model));
     array_each (file, &model->files) {
         array_each (stream, &(*file)->streams) {
             struct process *process = read_stream(*file, *stream, observer ? observer : &nobody);

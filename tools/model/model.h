@@ -12,6 +12,8 @@ struct model_observer {
     void (*message)(void *context, const struct process *, const struct driver_message *);
     void (*process_begins)(void *context, const struct process *);
     void (*process_ends)(void *context, const struct process *);
+    /* Before all else, with the wall time at which the earliest process started. */
+    void (*reading_begins)(void *context, uint64_t wall_time_ns);
 };
 
 struct model {

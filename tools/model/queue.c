@@ -46,23 +46,37 @@ static struct queue *queue_with_key(struct process *process, const struct thread
     return queue;
 }
 
+static struct call_stream stream_of(const struct thread *thread, const struct call *call, bool uses_thread_stream)
+{
+    uint64_t handle = record_number(call->inputs, FIELD_STREAM), own = (uintptr_t)CU_STREAM_PER_THREAD;
+    if (handle > own)
+        return (struct call_stream){handle, handle, false};
+    bool is_own = handle ? handle == own : uses_thread_stream;
+    return (struct call_stream){hash_pair(thread->context, is_own ? thread->id : 0), 0, is_own};
+}
+
 struct queue *queue_of(struct process *process, const struct thread *thread, const struct frame *frame)
 {
-    uint64_t handle = record_number(frame->call.inputs, FIELD_STREAM), own = (uintptr_t)CU_STREAM_PER_THREAD;
-    if (handle > own) {
-        struct queue *queue = queue_with_key(process, thread, handle, handle);
+    struct call_stream stream = stream_of(thread, &frame->call, frame->definition->uses_thread_stream);
+    if (stream.handle) {
+        struct queue *queue = queue_with_key(process, thread, stream.key, stream.handle);
         /* The call that chose the context in which it was made may have been lost to the size cap. */
         if (process->state->last_gap && frame->call.api != API_OPENCL && queue->context == context_of(process, 0))
             queue->context = context_of(process, thread->context);
         return queue;
     }
-    bool is_own = handle ? handle == own : frame->definition->uses_thread_stream;
     struct queue *queue =
-        queue_with_key(process, thread, hash_pair(thread->context, is_own ? thread->id : 0), is_own ? own : 0);
+        queue_with_key(process, thread, stream.key, stream.is_per_thread ? (uintptr_t)CU_STREAM_PER_THREAD : 0);
     queue->is_blocking = true;
-    if (!is_own)
+    if (!stream.is_per_thread)
         queue->context->legacy_default = queue;
     return queue;
+}
+
+struct call_stream call_stream_of(const struct process *process, const struct call *call)
+{
+    const struct thread *thread = map_get(&process->state->threads, call->thread);
+    return stream_of(thread, call, call_uses_thread_stream(call->name));
 }
 
 struct graph *queue_capture(const struct queue *queue)

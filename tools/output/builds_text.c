@@ -98,7 +98,7 @@ static void print_heading(FILE *out, const struct build *build)
         terminal_line(out, "  it could not be started: %s", strerror(build->start_error));
 }
 
-void build_print(FILE *out, const struct process *process, const struct build *build)
+void build_print_facts(FILE *out, const struct process *process, const struct build *build)
 {
     print_heading(out, build);
     array_each (device, &build->devices)
@@ -122,6 +122,11 @@ void build_print(FILE *out, const struct process *process, const struct build *b
                           phrase_symbol((*kernel)->name));
     if (launched > MOST_SYMBOLS)
         terminal_line(out, "  and launches of %s", phrase_count(launched - MOST_SYMBOLS, "more kernel"));
+}
+
+void build_print(FILE *out, const struct process *process, const struct build *build)
+{
+    build_print_facts(out, process, build);
     array_each (log, &build->logs)
         print_log(out, build, log);
 }

@@ -3,13 +3,11 @@
 #include <cuda.h>
 #include <stdio.h>
 
+#include "tools/rules/build_sources.h"
 #include "tools/rules/evidence.h"
 #include "tools/rules/recovery.h"
-#include "tools/rules/source_line.h"
-#include "tools/rules/targets.h"
 #include "tools/support/terminal.h"
 #include "tools/support/text.h"
-#include "tools/symbols/symbols.h"
 
 #define EXCERPT_WIDTH 110
 #define MOST_FURTHER_ERRORS 2
@@ -18,44 +16,6 @@
 #define RUNTIME_COMPILER_ERROR_INVALID_OPTION 5
 #define RUNTIME_COMPILER_ERROR_COMPILATION 6
 #define HIPRTC_ERROR_LINKING 100
-
-struct sources {
-    ARRAY(struct source_text) texts;
-    uint8_t *unpacked;
-};
-
-/* Of a fatbin's PTX, the driver compiles the newest that the device can run. */
-static struct bytes unpack_ptx(struct bytes image, const struct device *device, struct sources *sources)
-{
-    struct image_member member, best = {0};
-    for (size_t cursor = 0; image_next_member(image, &cursor, &member);)
-        if (member.kind == IMAGE_PTX && (!device || member_runs_on(&member, device)) &&
-            member.architecture >= best.architecture)
-            best = member;
-    size_t size = 0;
-    free(sources->unpacked);
-    sources->unpacked = best.kind == IMAGE_PTX ? image_member_unpack(&best, &size) : NULL;
-    return (struct bytes){sources->unpacked, sources->unpacked ? size : 0};
-}
-
-/* A ptxas line number counts in PTX, which for a build from source is a text that the trace does not have. */
-static void gather_sources(const struct inquiry *inquiry, const struct build *build, bool wants_ptx,
-                           struct sources *sources)
-{
-    array_each (input, &build->inputs) {
-        if (!build_concerns(build, input))
-            continue;
-        struct bytes text = blob_bytes(build_input_blob(input));
-        enum image_kind kind = image_kind_of(text);
-        bool is_code = input->kind == INPUT_IMAGE || input->kind == INPUT_BINARY || input->kind == INPUT_IL;
-        if (wants_ptx && kind == IMAGE_FATBIN && input->image == image_of(build))
-            text = unpack_ptx(text, device_of(inquiry->process, build), sources);
-        else if (wants_ptx ? kind != IMAGE_PTX && !(is_code && kind == IMAGE_UNKNOWN) : is_code)
-            continue;
-        *array_push(&sources->texts) =
-            (struct source_text){input->name, text, .is_main = is_code || input->kind == INPUT_SOURCE};
-    }
-}
 
 /* Blanks as wide as `text` will be on a terminal. */
 static const char *blanks_under(struct bytes text)
@@ -117,9 +77,9 @@ static void list_further_errors(struct finding *finding, struct bytes log, const
 static void describe_diagnostic(struct finding *finding, const struct inquiry *inquiry, const struct build *build,
                                 const struct diagnostic *diagnostic)
 {
-    struct sources sources = {0};
+    struct build_sources sources = {0};
     struct source_line line;
-    gather_sources(inquiry, build, diagnostic->is_about_ptx, &sources);
+    build_sources_gather(inquiry->process, build, diagnostic->is_about_ptx, &sources);
     bool is_found = source_line_find(sources.texts.items, sources.texts.count, diagnostic, &line);
     const char *place = place_of(diagnostic, is_found ? &line : NULL);
     const char *message = phrase_of(string_copy(diagnostic->message));
@@ -139,8 +99,7 @@ static void describe_diagnostic(struct finding *finding, const struct inquiry *i
         finding_fix(finding, "install that header, or add its folder to the build's options with -I");
     else
         finding_fix(finding, "correct %s", place);
-    array_free(&sources.texts);
-    free(sources.unpacked);
+    build_sources_free(&sources);
 }
 
 /* Whether the status blames what the compiler was given, as opposed to the handles or the machine. */

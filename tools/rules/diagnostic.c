@@ -44,19 +44,28 @@ static bool skip_past(struct bytes *text, const char *word)
 }
 
 /* "error: ", "fatal   : ", "catastrophic error: ", "error #20: " */
-static bool take_severity(struct bytes *text)
+static bool take_level(struct bytes *text, enum diagnostic_level *level)
 {
-    static const char *const words[] = {"fatal error", "catastrophic error", "error", "Error", "fatal"};
+    static const struct {
+        const char *word;
+        enum diagnostic_level level;
+    } words[] = {
+        {"fatal error", LEVEL_ERROR}, {"catastrophic error", LEVEL_ERROR},
+        {"error", LEVEL_ERROR},       {"Error", LEVEL_ERROR},
+        {"fatal", LEVEL_ERROR},       {"warning", LEVEL_WARNING},
+        {"note", LEVEL_NOTE},         {"remark", LEVEL_NOTE},
+    };
     struct bytes rest = *text;
     skip_spaces(&rest);
     for (size_t index = 0; index < COUNT_OF(words); index++) {
-        if (!take(&rest, words[index]))
+        if (!take(&rest, words[index].word))
             continue;
         skip_spaces(&rest);
         if (!(take(&rest, "#") ? skip_past(&rest, ":") : take(&rest, ":")))
             return false;
         skip_spaces(&rest);
         *text = rest;
+        *level = words[index].level;
         return true;
     }
     return false;
@@ -88,13 +97,13 @@ static bool parse_line(struct bytes line, struct diagnostic *diagnostic)
 {
     const size_t longest_file_name = 4096;
     diagnostic->is_about_ptx = take(&line, "ptxas ");
-    bool severity_leads = take_severity(&line);
+    bool severity_leads = take_level(&line, &diagnostic->level);
     for (size_t length = 1; length < line.size && length < longest_file_name; length++) {
         struct bytes rest = after(line, length);
         if (!take_position(&rest, diagnostic))
             continue;
         /* The first position decides: a warning may well quote an error. */
-        if (!take_severity(&rest) && !severity_leads)
+        if (!take_level(&rest, &diagnostic->level) && !severity_leads)
             return false;
         skip_spaces(&rest);
         diagnostic->file = unquoted((struct bytes){line.data, length});
@@ -104,7 +113,7 @@ static bool parse_line(struct bytes line, struct diagnostic *diagnostic)
     return false;
 }
 
-bool diagnostic_next(struct bytes *log, struct diagnostic *diagnostic)
+bool diagnostic_next_of_any_level(struct bytes *log, struct diagnostic *diagnostic)
 {
     struct bytes line;
     while (next_line(log, &line)) {
@@ -115,6 +124,14 @@ bool diagnostic_next(struct bytes *log, struct diagnostic *diagnostic)
             diagnostic->echo = bytes_of("");
         return true;
     }
+    return false;
+}
+
+bool diagnostic_next(struct bytes *log, struct diagnostic *diagnostic)
+{
+    while (diagnostic_next_of_any_level(log, diagnostic))
+        if (diagnostic->level == LEVEL_ERROR)
+            return true;
     return false;
 }
 

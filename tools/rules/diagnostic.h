@@ -3,15 +3,25 @@
 
 #include "base/bytes.h"
 
-/* An error that names a line. */
+enum diagnostic_level {
+    LEVEL_ERROR,
+    LEVEL_WARNING,
+    LEVEL_NOTE,
+};
+
+/* A message that names a line. */
 struct diagnostic {
+    enum diagnostic_level level;
     struct bytes file, message;
     unsigned line, column; /* column counts bytes from 1, and is 0 if not given */
     bool is_about_ptx;
     struct bytes echo; /* the log's next line, which in some styles quotes the source */
 };
 
-/* Finds the next one, and moves `log` past it. */
+/* Finds the next error, and moves `log` past it. */
 bool diagnostic_next(struct bytes *log, struct diagnostic *diagnostic);
+
+/* The same for a message of any level. */
+bool diagnostic_next_of_any_level(struct bytes *log, struct diagnostic *diagnostic);
 
 bool log_names_a_line(const char *log);

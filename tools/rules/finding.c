@@ -29,6 +29,7 @@ struct finding *finding_add(struct findings *findings, enum cause cause, enum se
     *finding = (struct finding){.cause = cause, .severity = severity, .process = process};
     finding->title = string_copy(bytes_of(""));
     finding->position = call ? call->began : 0;
+    finding->time_ns = !call ? UINT64_MAX : call->returned ? call->ended_ns : call->began_ns;
     *array_push(&findings->list) = finding;
     return finding;
 }

@@ -53,6 +53,7 @@ struct finding {
 
     const struct process *process; /* may be NULL */
     uint64_t position;             /* of the call that it is about, in that process */
+    uint64_t time_ns;              /* when that call returned, or else began; UINT64_MAX without a call */
     uint64_t repeats;              /* equal findings that were folded into it */
     unsigned other_processes;      /* in which those were */
 };
@@ -82,6 +83,12 @@ void findings_settle(struct findings *findings);
 
 /* Takes back the finding that was added last. */
 void findings_drop_last(struct findings *findings);
+
+/* The likeliest launch behind a fault. NULL for a note, which lists launches without holding anything against them. */
+static inline const struct launch *finding_suspect(const struct finding *finding)
+{
+    return finding->candidates.count && finding->severity != SEVERITY_NOTE ? finding->candidates.items[0] : NULL;
+}
 
 size_t findings_count(const struct findings *findings, enum severity severity);
 void findings_free(struct findings *findings);
