@@ -53,6 +53,11 @@ void notice(const char *format, ...)
     va_end(arguments);
     if (size >= sizeof line)
         size = sizeof line - 1;
+    /* Paths and settings come from outside, and the notice must stay one line of plain text. */
+    for (size_t i = 0; i < size; i++) {
+        if ((unsigned char)line[i] < ' ' || line[i] == '\x7f')
+            line[i] = '?';
+    }
     line[size] = '\n';
     write_without_signals(line, size + 1);
 }

@@ -66,7 +66,7 @@ static bool stop(int error)
     store.regions.head.status.stop_error = error;
     if (store.has_file)
         regions_write_head(&store.regions);
-    notice("%s %s: %s", store.has_file ? "stopped recording to" : "not recording: cannot create",
+    notice("%s %.800s: %s", store.has_file ? "stopped recording to" : "not recording: cannot create",
            store.regions.file.path, strerror(error));
     return false;
 }
