@@ -169,10 +169,9 @@ static void complete_one(struct queue *queue, uint64_t position)
 /* What a finished stream had waited for is finished too. */
 static void complete(struct queue *first, uint64_t first_position)
 {
-    static ARRAY(struct dependency) reached;
-    *array_push(&reached) = (struct dependency){.other = first, .other_position = first_position};
-    while (reached.count) {
-        struct dependency next = reached.items[--reached.count];
+    ARRAY(struct dependency) reached = {0};
+    for (struct dependency next = {.other = first, .other_position = first_position}; next.other;
+         next = reached.count ? reached.items[--reached.count] : (struct dependency){0}) {
         struct queue *queue = next.other;
         if (next.other_position <= queue->completed)
             continue;
@@ -185,6 +184,7 @@ static void complete(struct queue *first, uint64_t first_position)
             memmove(queue->dependencies.items, queue->dependencies.items + met,
                     queue->dependencies.count * sizeof next);
     }
+    array_free(&reached);
 }
 
 void queue_complete_call(struct queue *queue, uint64_t position)

@@ -1,10 +1,12 @@
 /* crash-in-call: the process ended inside a GPU call. */
 #include <inttypes.h>
 
+#include "base/map.h"
 #include "tools/rules/evidence.h"
 #include "tools/rules/recovery.h"
 
 #define MOST_OTHER_CALLS 3
+#define MOST_OTHER_THREADS 7
 #define NOTABLE_SECONDS 1.0
 
 static bool is_waiting(const struct call *call)
@@ -103,15 +105,35 @@ struct finding *explain_crash(const struct inquiry *inquiry, const struct incide
     return finding;
 }
 
+static void name_threads_in(struct finding *finding, const struct process *process, const struct call *first)
+{
+    size_t count = 0;
+    array_each (open, &process->open_calls) {
+        const struct call *call = &open->call;
+        if (call->thread != first->thread && strcmp(call->name, first->name) == 0 && ++count <= MOST_OTHER_THREADS)
+            finding_evidence(finding, "thread %" PRIu32 " is in it too (%s)", call->thread, phrase_place(NULL, call));
+    }
+    if (count > MOST_OTHER_THREADS)
+        finding_evidence(finding, "and %s; `cltrace-report log` ends with every open call",
+                         phrase_count(count - MOST_OTHER_THREADS, "more thread"));
+}
+
 void note_running_calls(const struct inquiry *inquiry)
 {
     const struct process *process = inquiry->process;
     if (process->end != END_RUNNING)
         return;
+    struct map noted = {0};
     array_each (open, &process->open_calls) {
+        uint64_t key = hash_bytes(open->call.name, strlen(open->call.name));
+        if (map_get(&noted, key))
+            continue;
         struct finding *finding =
             finding_add(inquiry->findings, CAUSE_CRASH_IN_CALL, SEVERITY_NOTE, process, &open->call);
+        map_put(&noted, key, finding);
         finding_title(finding, "the process is still running, and is inside %s", open->call.name);
         describe_call(finding, process, &open->call, NULL);
+        name_threads_in(finding, process, &open->call);
     }
+    map_free(&noted);
 }
