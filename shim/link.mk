@@ -12,7 +12,8 @@ $(STAND_INS): shim/link.mk
 	printf 'void %s(void) {}\n' $(MOVED_FROM_$(@F)) | $(CC) -shared -fPIC -nostdlib -Wl,-soname,$(@F) -o $@ -x c -
 
 # zstd and LZ4 are linked statically and hidden, so that they never stand in for the program's own copies.
+SHIM_LIBS := -l:libzstd.a -l:liblz4.a
 $(BUILD)/libcltrace.so: $(SHIM_OBJECTS) $(BUILD)/libcommon.a $(STAND_INS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $(filter-out $(STAND_INS),$^) -l:libzstd.a -l:liblz4.a \
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $(filter-out $(STAND_INS),$^) $(SHIM_LIBS) \
 		-Wl,-soname,libcltrace.so -Wl,-z,now,-z,defs,-z,nodelete -Wl,--exclude-libs,ALL -Wl,--gc-sections \
 		-Wl,--no-as-needed $(STAND_INS)

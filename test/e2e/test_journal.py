@@ -1,16 +1,10 @@
 """The trace is valid at every instant: with threads, at the size cap, and however the process ends."""
 
-import os
-import random
 import signal
-import subprocess
-import time
 
 import pytest
-from harness import problems, report, run, shim_env, traced, traced_like_untraced
-from harness.journal import CALLER, audit, returned_calls
-
-KILLS = int(os.environ.get("CLTRACE_TEST_KILLS", "60"))
+from harness import problems, report, run, traced, traced_like_untraced
+from harness.journal import CALLER, audit
 
 
 def test_threads_lose_nothing(tmp_path):
@@ -25,40 +19,9 @@ def test_more_threads_than_slots_lose_nothing(tmp_path):
 
 
 def test_short_threads_share_slots(tmp_path):
-    result = traced([CALLER, "each=2", "short-threads=10000", "kill"], tmp_path)
+    result = traced_like_untraced([CALLER, "each=2", "short-threads=10000", "kill"], tmp_path)
     assert audit(result.trace).writers == {writer: [0, 2, 2] for writer in range(2, 10002)}
     assert result.trace.stat().st_size < 1 << 20
-
-
-def killed_at_random(folder, delay, env):
-    folder.mkdir()
-    progress = folder / "progress"
-    trace = folder / "trace"
-    variables = {**os.environ, **shim_env(trace), "PROGRESS": progress, **env}
-    command = [CALLER, "calls=1", "wait", "each=1000000000", "threads=4"]
-    with subprocess.Popen(command, env=variables, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as program:
-        program.stdout.readline()
-        time.sleep(delay)
-        program.kill()
-    return trace, returned_calls(progress)
-
-
-@pytest.mark.parametrize("cap", ["64M", "1M"])
-def test_random_kills_lose_no_recorded_call(tmp_path, cap):
-    delays = random.Random(cap)
-    for attempt in range(KILLS // 2):
-        trace, returned = killed_at_random(tmp_path / str(attempt), delays.uniform(0, 0.04), {"CLTRACE_MAX_SIZE": cap})
-        found = audit(trace)
-        assert found.losses == 0
-        missing = 0
-        for writer, count in returned.items():
-            _, held, end = found.writers.get(writer, [0, 0, 0])
-            # The call in progress may be there too. Threads that share a journal can lose all theirs to the cap.
-            assert end in (count, count + 1) or (cap == "1M" and end < count)
-            missing += max(count - held, 0)
-        assert missing <= found.dropped
-        assert cap == "1M" or found.dropped == 0
-        trace.unlink()
 
 
 def test_cap_keeps_builds_failures_and_the_latest_calls(tmp_path):
@@ -102,20 +65,6 @@ def test_death_inside_a_call_leaves_that_call(tmp_path, death, number):
 def test_kill_between_calls_is_no_finding(tmp_path):
     verdict = traced([CALLER, "calls=3", "kill"], tmp_path).verdict()
     assert (verdict["complete"], problems(verdict)) == (False, [])
-
-
-def test_live_trace_shows_the_open_call(tmp_path):
-    trace = tmp_path / "trace"
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen(
-        [CALLER, "calls=9000", "inside=wait"], env={**os.environ, **shim_env(trace)}, **pipes
-    ) as program:
-        program.stdout.readline()
-        result = report(trace)
-        assert audit(trace).writers == {1: [0, 9000, 9000]}
-    assert result.returncode == 0
-    assert "running" in result.stdout
-    assert "clFinish" in result.stdout
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ SHIM = BUILD / "libcltrace.so"
 REPORT = BUILD / "cltrace-report"
 LAUNCHER = BUILD / "cltrace"
 TIMEOUT = 240
+SANITIZED = "CLTRACE_TEST_SANITIZED" in os.environ
 
 
 def require(present, what):
@@ -36,6 +37,14 @@ def run(command, env=None, **options):
         check=False,
         **options,
     )
+
+
+def mount_namespace(purpose):
+    """A prefix that lets a command mount things that no other process sees."""
+    unshare = ["unshare", "--mount"] if os.geteuid() == 0 else ["unshare", "--mount", "--map-root-user"]
+    if refusal := run([*unshare, "true"]).stderr:
+        pytest.skip(f"needs a mount namespace, {purpose}: {refusal.strip()}")
+    return unshare
 
 
 def report(*arguments, **options):

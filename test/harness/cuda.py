@@ -13,7 +13,7 @@ from typing import Any
 
 import pytest
 
-from harness import BUILD, ROOT, Traced, problems, report_json, require, run, traced, words_of
+from harness import BUILD, ROOT, Traced, mount_namespace, problems, report_json, require, run, traced, words_of
 
 PROGRAMS = BUILD / "test/programs/cuda"
 FAKE_FOLDER = BUILD / "test/fake/nvidia"
@@ -72,9 +72,7 @@ def hiding(folder: Path, pattern: str, scratch: Path) -> Command:
 
     A search path cannot hide a library, because the loader's cache still names it.
     """
-    unshare = ["unshare", "--mount"] if os.geteuid() == 0 else ["unshare", "--mount", "--map-root-user"]
-    if refusal := run([*unshare, "true"]).stderr:
-        pytest.skip(f"needs a mount namespace, to hide {pattern}: {refusal.strip()}")
+    unshare = mount_namespace(f"to hide {pattern}")
     original, links = scratch / "driver", scratch / "links"
     original.mkdir()
     links.mkdir()

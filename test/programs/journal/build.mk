@@ -7,8 +7,9 @@ $(JOURNAL)/libnumbered.so: test/programs/journal/numbered.c
 	@mkdir -p $(@D)
 	$(COMPILE) -fvisibility=default -shared -o $@ $<
 
-$(JOURNAL)/caller: test/programs/journal/caller.c $(JOURNAL)/libnumbered.so
-	$(COMPILE) -o $@ $< -L$(@D) -lnumbered -Wl,-rpath,'$$ORIGIN' -lpthread
+CALLER_OBJECTS := $(call objects,$(addprefix test/programs/journal/,caller.c system.c lifetime.c))
+$(JOURNAL)/caller: $(CALLER_OBJECTS) $(JOURNAL)/libnumbered.so
+	$(CC) $(CFLAGS) -o $@ $(CALLER_OBJECTS) -L$(@D) -lnumbered -Wl,-rpath,'$$ORIGIN' -lpthread
 
 $(JOURNAL)/audit: $(BUILD)/obj/test/programs/journal/audit.o $(BUILD)/libtools.a $(BUILD)/libcommon.a
 	@mkdir -p $(@D)

@@ -15,15 +15,27 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "test/programs/journal/caller.h"
+
 enum {
     MOST_WRITERS = 16384
 };
 
 static volatile uint64_t *progress;
-static uint64_t calls_each;
-static uintptr_t writers = 1;
+uint64_t calls_each;
 
-static void *write_calls(void *writer)
+void *new_writer(void)
+{
+    static uintptr_t writers = 1;
+    return (void *)++writers;
+}
+
+void restart_numbers(void)
+{
+    progress = mmap(NULL, MOST_WRITERS * sizeof *progress, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+}
+
+void *write_calls(void *writer)
 {
     volatile uint64_t *done = &progress[(uintptr_t)writer];
     for (uint64_t end = *done + calls_each; *done < end; ++*done) {
@@ -40,7 +52,7 @@ static void run_threads(size_t count, size_t at_once)
     static pthread_t threads[MOST_WRITERS];
     for (size_t done = 0; done < count; done += at_once) {
         for (size_t i = 0; i < at_once; i++)
-            pthread_create(&threads[i], NULL, write_calls, (void *)++writers);
+            pthread_create(&threads[i], NULL, write_calls, new_writer());
         for (size_t i = 0; i < at_once; i++)
             pthread_join(threads[i], NULL);
     }
@@ -90,8 +102,7 @@ static void fork_and_wait(void)
     if (child > 0)
         waitpid(child, NULL, 0);
     else
-        progress =
-            mmap(NULL, MOST_WRITERS * sizeof *progress, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        restart_numbers();
 }
 
 static void step(const char *name, const char *value)
@@ -125,18 +136,28 @@ static void step(const char *name, const char *value)
         printf("exec gave %d\n", execl(value, value, NULL) ? errno : 0);
 }
 
+void run_steps(char **words)
+{
+    for (; *words; words++) {
+        char *value = *words;
+        const char *name = strsep(&value, "=");
+        step(name, value ? value : "");
+        system_step(name, value ? value : "");
+        lifetime_step(name, value ? value : "", words + 1);
+    }
+}
+
 int main(int count, char **words)
 {
+    (void)count;
     const char *path = getenv("PROGRESS");
     int file = path ? open(path, O_RDWR | O_CREAT | O_TRUNC, 0600) : -1;
     if (path && ftruncate(file, MOST_WRITERS * sizeof *progress) != 0)
         return 99;
-    progress = mmap(NULL, MOST_WRITERS * sizeof *progress, PROT_READ | PROT_WRITE,
-                    path ? MAP_SHARED : MAP_PRIVATE | MAP_ANONYMOUS, file, 0);
-    for (int i = 1; i < count; i++) {
-        char *value = words[i];
-        const char *name = strsep(&value, "=");
-        step(name, value ? value : "");
-    }
+    if (path)
+        progress = mmap(NULL, MOST_WRITERS * sizeof *progress, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    else if (!progress)
+        restart_numbers();
+    run_steps(words + 1);
     return 0;
 }

@@ -1,0 +1,187 @@
+"""When the system denies the recorder something, the program runs on, and one line says if recording stopped."""
+
+import errno
+import os
+import re
+import resource
+import shutil
+
+import pytest
+from harness import ROOT, SHIM, mount_namespace, problems, report, report_json, require, run, shim_env, traced
+from harness.journal import CALLER, audit
+
+CALLS = 6000
+WORK = [f"calls={CALLS}", "threads=2", "build=100000", "fail"]
+EVERY_CALL = {writer: [0, CALLS, CALLS] for writer in (1, 2, 3)}
+BACKINGS = pytest.mark.parametrize("backing", [[], ["no-mappings"]], ids=["mapped", "plain writes"])
+
+
+def assert_unharmed(result, warning=None):
+    assert (result.returncode, result.stdout) == (0, "-48\n"), result.stderr
+    assert re.fullmatch(f"cltrace: {warning}\n" if warning else "", result.stderr), result.stderr
+
+
+def assert_sound_until_it_stopped(trace):
+    first, count, end = audit(trace).writers[1]
+    assert (first, count) == (0, end)
+    verdict = report_json(trace)
+    assert (verdict["complete"], problems(verdict)) == (False, [])
+
+
+def on_mount(tmp_path, mount, *steps, unmount=":"):
+    """Traces into a file system that only this run sees, and copies what is there afterwards to `kept`."""
+    folder = tmp_path / "mount"
+    folder.mkdir()
+    prefix = [*mount_namespace("to mount a file system"), "sh", "-c"]
+    script = f'{mount} "$0" || exit 77; "$@"; status=$?; cp -r "$0" kept; {unmount} "$0"; exit $status'
+    variables = [f"{name}={value}" for name, value in shim_env(folder).items()]
+    result = run([*prefix, script, folder, "env", *variables, CALLER, *steps], cwd=tmp_path)
+    if result.returncode == 77:
+        pytest.skip(f"may not mount here: {result.stderr.strip()}")
+    return result
+
+
+@BACKINGS
+@pytest.mark.parametrize("size", ["4k", "72k", "200k", "400k"])
+def test_disk_fills(tmp_path, backing, size):
+    result = on_mount(tmp_path, f"mount -t tmpfs -o size={size} none", *backing, *WORK)
+    assert_unharmed(result, "stopped recording to .*: No space left on device")
+    assert "recording stopped before the program did: No space" in report(tmp_path / "kept").stdout
+    if size == "400k":
+        assert_sound_until_it_stopped(tmp_path / "kept")
+
+
+@pytest.mark.parametrize(("before", "words"), [([], "not recording"), (["calls=1"], "stopped recording")])
+def test_another_program_fills_the_disk(tmp_path, before, words):
+    fill = 'shell=! head -c 2M /dev/zero >"$CLTRACE_OUTPUT/filler" 2>&-'
+    result = on_mount(tmp_path, "mount -t tmpfs -o size=1M none", *before, fill, *WORK)
+    assert_unharmed(result, f"{words}.*: No space left on device")
+
+
+@BACKINGS
+@pytest.mark.parametrize("error", [errno.ENOSPC, errno.EDQUOT, errno.EIO], ids=errno.errorcode.get)
+def test_every_write_fails(tmp_path, backing, error):
+    result = traced([CALLER, *backing, "calls=9", f"writes-fail={error}", *WORK], tmp_path)
+    assert_unharmed(result, f"stopped recording to .*: {os.strerror(error)}")
+    assert_sound_until_it_stopped(result.trace)
+
+
+def test_read_only_folder(tmp_path):
+    result = on_mount(tmp_path, "mount -t tmpfs -o ro none", *WORK)
+    assert_unharmed(result, "not recording: cannot create .*: Read-only file system")
+
+
+@BACKINGS
+@pytest.mark.parametrize("before", [[], ["calls=9"]], ids=["from the start", "later"])
+@pytest.mark.parametrize("limit", [0, 200, 70000, 400000])
+def test_file_size_limit(tmp_path, backing, before, limit):
+    result = traced([CALLER, *backing, *before, f"file-limit={limit}", *WORK], tmp_path)
+    assert_unharmed(result, "(stopped|not) recording.*: File too large")
+    if before or limit == 400000:
+        assert_sound_until_it_stopped(result.trace)
+
+
+def test_warning_into_a_file_that_is_at_the_limit(tmp_path):
+    result = traced(["sh", "-c", 'exec "$@" 2>log', "sh", CALLER, "file-limit=0", *WORK], tmp_path, cwd=tmp_path)
+    assert_unharmed(result)
+
+
+def test_no_free_descriptor_at_the_first_call(tmp_path):
+    result = traced([CALLER, "use-descriptors", *WORK], tmp_path)
+    assert_unharmed(result, "not recording: cannot create .*: Too many open files")
+
+
+def test_no_free_descriptor_later(tmp_path):
+    result = traced([CALLER, "build=1", "use-descriptors", *WORK], tmp_path)
+    assert_unharmed(result)
+    assert audit(result.trace).writers == EVERY_CALL
+
+
+@BACKINGS
+def test_program_closes_every_descriptor(tmp_path, backing):
+    result = traced(
+        [CALLER, *backing, "build=1", *[word for step in WORK for word in ("close-from=3", step)]], tmp_path
+    )
+    assert_unharmed(result)
+    assert audit(result.trace).writers == EVERY_CALL
+    assert result.verdict()["complete"]
+
+
+@BACKINGS
+@pytest.mark.parametrize("full", [[], ["use-descriptors"]], ids=["room for more", "none left"])
+def test_program_reuses_every_descriptor(tmp_path, backing, full):
+    steps = [*backing, "build=1", *full, f"reuse-descriptors={tmp_path}/own", *WORK, "count-descriptors"]
+    result = traced([CALLER, *steps], tmp_path)
+    assert (result.returncode, result.stdout) == (0, "-48\n1024 descriptors\n")
+    assert (tmp_path / "own").read_bytes() == b""
+    if full or resource.getrlimit(resource.RLIMIT_NOFILE)[0] <= 1024:
+        assert re.fullmatch("cltrace: stopped recording to .*: Too many open files\n", result.stderr)
+    else:
+        assert audit(result.trace).writers == EVERY_CALL
+
+
+def test_warning_stays_out_of_a_file_that_took_the_place_of_stderr(tmp_path):
+    result = traced([CALLER, "use-descriptors", f"reuse-standard-descriptors={tmp_path}/own", *WORK], tmp_path)
+    assert (result.returncode, result.stderr, (tmp_path / "own").read_text()) == (0, "", "-48\n")
+
+
+def test_program_gets_the_descriptors_that_it_would_untraced(tmp_path):
+    steps = [f"open={ROOT}", "calls=1", f"open={ROOT}", "count-descriptors"]
+    assert traced([CALLER, *steps], tmp_path).stdout == run([CALLER, *steps]).stdout
+
+
+@BACKINGS
+@pytest.mark.parametrize("closing", [[], ["close-from=3"]], ids=["open", "closed"])
+def test_trace_is_deleted(tmp_path, backing, closing):
+    result = traced([CALLER, *backing, "calls=1", 'shell=rm -r "$CLTRACE_OUTPUT"', *closing, *WORK], tmp_path)
+    assert_unharmed(result, "(.* was deleted or moved while .*|stopped recording to .*: No such file or directory)")
+    assert not result.folder.exists()
+
+
+@pytest.mark.parametrize("closing", [[], ["close-from=3"]], ids=["open", "closed"])
+def test_file_that_replaced_the_trace_is_left_alone(tmp_path, closing):
+    replace = 'shell=cd "$CLTRACE_OUTPUT" && echo precious >.new && mv .new *'
+    result = traced([CALLER, "calls=1", replace, *closing, "calls=20000", "fail"], tmp_path, {"CLTRACE_KEEP": "failed"})
+    assert_unharmed(result, ".*")
+    assert result.trace.read_text() == "precious\n"
+
+
+@pytest.mark.parametrize("ending", [[], ["kill"]])
+def test_file_system_without_mappings_fallocate_or_locks(tmp_path, ending):
+    result = traced([CALLER, "no-mappings", "no-locks", *WORK, *ending], tmp_path)
+    assert result.stderr == ""
+    assert audit(result.trace).writers == EVERY_CALL
+
+
+def test_fuse_gets_plain_writes(tmp_path):
+    require(shutil.which("bindfs"), "bindfs")
+    (tmp_path / "below").mkdir()
+    unmapped = 'shell=! grep "$CLTRACE_OUTPUT" /proc/$PPID/maps'
+    assert_unharmed(on_mount(tmp_path, "bindfs below", "calls=2000", unmapped, "fail", unmount="umount"))
+    assert audit(tmp_path / "kept").writers == {1: [0, 2000, 2000]}
+
+
+BAD_VALUES = [
+    *[("CLTRACE_MAX_SIZE", value) for value in ("lots", "-1", "0", "1K", "64MB", "9" * 40, "17179869184G", "%n%s")],
+    ("CLTRACE_KEEP", "some"),
+    ("CLTRACE_KEEP", "two\nlines\x1b[2J"),
+    ("CLTRACE_BLAME", "yes"),
+    ("CLTRACE_OUTPUT", "x" * 5000),
+]
+
+
+@pytest.mark.parametrize(("name", "value"), BAD_VALUES, ids=lambda word: ascii(word[:20]))
+def test_bad_setting_is_named_and_ignored(tmp_path, name, value):
+    result = run([CALLER, "calls=9", "fail"], {"LD_PRELOAD": SHIM, "CLTRACE_QUIET": 1, name: value}, cwd=tmp_path)
+    assert_unharmed(result, f"ignoring {name}=[ -~]*: expected .*")
+    assert audit(tmp_path).writers == {1: [0, 9, 9]}
+
+
+@pytest.mark.parametrize(
+    "output", ["/dev/null", "fifo", "x" * 300, "%h" * 2000, "new\nline/trace"], ids=lambda word: ascii(word[:9])
+)
+def test_output_that_cannot_hold_a_trace(tmp_path, output):
+    os.mkfifo(tmp_path / "fifo")
+    result = run([CALLER, "calls=9", "fail"], {"LD_PRELOAD": SHIM, "CLTRACE_OUTPUT": output}, cwd=tmp_path)
+    assert_unharmed(result, r"not recording: cannot create .*: [A-Z][a-z ]+")
+    assert [path.name for path in tmp_path.iterdir()] == ["fifo"]

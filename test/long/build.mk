@@ -1,0 +1,41 @@
+# The runs that are too long for CI, which docs/testing.md describes.
+.PHONY: test-long test-asan test-tsan
+
+PYTEST := .deps/venv/bin/python -m pytest
+RECORDER_TESTS := $(patsubst %,test/e2e/test_%.py,journal kills lifetimes live shortages)
+
+test-long: all $(addprefix $(BUILD)/test/programs/journal/,caller audit)
+	BUILD=$(BUILD) CLTRACE_TEST_LONG=1 CLTRACE_TEST_KILLS=1000 CLTRACE_TEST_DAMAGES=3000 \
+		$(PYTEST) test/e2e/test_kills.py test/e2e/test_reader_limits.py
+
+test-asan:
+	$(MAKE) BUILD=$(BUILD)/asan SANITIZE=address,undefined all test-programs
+	BUILD=$(BUILD)/asan test/long/sanitized $(TESTS)
+
+test-tsan:
+	$(MAKE) BUILD=$(BUILD)/tsan SANITIZE=thread all $(addprefix $(BUILD)/tsan/test/programs/journal/,caller audit)
+	BUILD=$(BUILD)/tsan test/long/sanitized $(or $(TESTS),$(RECORDER_TESTS))
+
+ifdef SANITIZE
+# A sanitizer starts up by calling dlsym(), so the hooks which serve that call must work before it does.
+BEFORE_SANITIZER := $(call objects,$(addprefix shim/hook/,dynamic.c lock.c lookup.c next.c start.c))
+SANITIZER_FLAGS := -fno-omit-frame-pointer -fno-sanitize-recover=undefined -Wno-tsan
+$(filter-out $(BEFORE_SANITIZER),$(SHIM_OBJECTS)): override CFLAGS += -fsanitize=$(SANITIZE) $(SANITIZER_FLAGS)
+endif
+
+ifeq ($(SANITIZE),address,undefined)
+$(COMMON_OBJECTS) $(call objects,tools/*.c) $(TOOL_OBJECTS): override CFLAGS += -fsanitize=$(SANITIZE) $(SANITIZER_FLAGS)
+$(BEFORE_SANITIZER): override CFLAGS += -fsanitize=undefined $(SANITIZER_FLAGS)
+TOOL_LIBS += -fsanitize=$(SANITIZE) -static-libasan -static-libubsan
+
+# The shim gets a hidden runtime of its own. A shared one would replace the traced program's dlopen() and malloc().
+SANITIZER_START := $(call objects,test/long/sanitizer_start.c)
+$(BUILD)/libcltrace.so: $(SANITIZER_START)
+$(BUILD)/libcltrace.so: override LDFLAGS += -Wl,--wrap=thread_start \
+	-Wl,--whole-archive -l:libasan.a -Wl,--no-whole-archive -static-libgcc
+$(BUILD)/libcltrace.so: SHIM_LIBS += -l:libubsan.a -l:libstdc++.a -lm
+endif
+
+ifeq ($(SANITIZE),thread)
+$(BUILD)/libcltrace.so $(BUILD)/test/programs/journal/caller: private override CFLAGS += -fsanitize=thread
+endif
