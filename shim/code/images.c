@@ -5,6 +5,7 @@
 
 #include "base/array.h"
 #include "base/map.h"
+#include "shim/code/vendor.h"
 #include "shim/host/peek.h"
 #include "shim/record/blob.h"
 #include "shim/record/recorder.h"
@@ -12,6 +13,7 @@
 
 enum {
     LARGEST_STORED_FROM_FILE = 64 * 1024,
+    LARGEST_STORED_FROM_VENDOR = 512 * 1024,
     ROOM_FOR_COPIES = 4 << 20,
     MOST_TARGETS = 48,
     RECORD_BUFFER_SIZE = 3072,
@@ -107,7 +109,7 @@ static void keep_copy(struct image *image, struct bytes bytes)
     image->is_copy = true;
 }
 
-struct image *image_record(struct record_writer *call_record, struct bytes bytes, bool cut)
+static struct image *record_image(struct record_writer *call_record, struct bytes bytes, bool cut, bool is_vendors)
 {
     struct image *image = calloc(1, sizeof *image);
     if (!image)
@@ -128,7 +130,7 @@ struct image *image_record(struct record_writer *call_record, struct bytes bytes
         record_put_number(&record, FIELD_ADDRESS, (uintptr_t)bytes.data);
         record_put_number(&record, FIELD_OFFSET, place.offset);
     }
-    image->is_stored = !is_in_file || cut || bytes.size <= LARGEST_STORED_FROM_FILE;
+    image->is_stored = !(is_in_file || is_vendors) || cut || bytes.size <= LARGEST_STORED_FROM_FILE;
     if (image->is_stored)
         record_put_stored(&record, FIELD_DATA, bytes);
     if ((put_targets(&record, image, bytes) || settings.capture) && !is_in_file)
@@ -136,6 +138,18 @@ struct image *image_record(struct record_writer *call_record, struct bytes bytes
     recorder_write(&record, RETAIN_KEPT);
     record_put_number(call_record, FIELD_IMAGE, image->id);
     return image;
+}
+
+struct image *image_record(struct record_writer *call_record, struct bytes bytes, bool cut)
+{
+    return record_image(call_record, bytes, cut, false);
+}
+
+/* cuBLAS unpacks cubins of many megabytes from its own file. They would be most of a trace, and tell nothing. */
+struct image *image_record_loaded(struct record_writer *call_record, struct bytes bytes, bool cut, const void *caller)
+{
+    return record_image(call_record, bytes, cut,
+                        bytes.size > LARGEST_STORED_FROM_VENDOR && is_vendor_library_code(caller));
 }
 
 bool image_has_ptx(const struct image *image)
@@ -155,11 +169,11 @@ static struct bytes readable_bytes(const struct image *image)
     return image->is_copy || dl_iterate_phdr(find_in_read_only_segments, &place) ? image->bytes : (struct bytes){0};
 }
 
-static void store(struct image *image, enum retention retention)
+static void store(struct image *image, struct bytes bytes, enum retention retention)
 {
     if (!image || __atomic_exchange_n(&image->is_stored, true, __ATOMIC_RELAXED))
         return;
-    struct bytes bytes = readable_bytes(image);
+    bytes = bytes.size ? bytes : readable_bytes(image);
     if (!bytes.size)
         return;
     uint8_t buffer[64];
@@ -171,7 +185,12 @@ static void store(struct image *image, enum retention retention)
 
 void image_store(struct image *image)
 {
-    store(image, RETAIN_KEPT);
+    store(image, (struct bytes){0}, RETAIN_KEPT);
+}
+
+void image_store_from(struct image *image, struct bytes bytes)
+{
+    store(image, bytes, RETAIN_KEPT);
 }
 
 void image_release(struct image *image)
@@ -226,7 +245,7 @@ void images_store(uintptr_t handle)
 void images_store_captured(uintptr_t handle)
 {
     struct image *image = take_reference(handle);
-    store(image, RETAIN_CAPTURED);
+    store(image, (struct bytes){0}, RETAIN_CAPTURED);
     image_release(image);
 }
 

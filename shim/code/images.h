@@ -17,6 +17,9 @@ size_t images_readable(const void *address, size_t wanted);
 /* Records an image and adds FIELD_IMAGE to `record`. The caller owns the result, which is NULL without memory. */
 struct image *image_record(struct record_writer *record, struct bytes bytes, bool cut);
 
+/* The same for a module or library. A large one that a vendor's library made at run time is only described. */
+struct image *image_record_loaded(struct record_writer *record, struct bytes bytes, bool cut, const void *caller);
+
 /* Whether the driver may run its JIT compiler on it. */
 bool image_has_ptx(const struct image *image);
 
@@ -25,6 +28,7 @@ void image_adopt_memory(struct image *image, void *memory);
 
 /* Stores the bytes of an image that was recorded by reference. */
 void image_store(struct image *image);
+void image_store_from(struct image *image, struct bytes bytes); /* while the program still has them */
 void image_release(struct image *image);
 
 /* These know an image by the handle of the module or library made from it. images_bind() takes over the image. */

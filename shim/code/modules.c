@@ -33,13 +33,13 @@ void module_load_begins(struct call *call, struct module_load *load)
     else
         load->bytes = image_locate((const void *)call_argument(call, FIELD_IMAGE), images_readable, &load->cut);
     if (load->bytes.size || load->file)
-        load->image = image_record(&call->record, load->bytes, load->cut);
+        load->image = image_record_loaded(&call->record, load->bytes, load->cut, call->caller);
 }
 
 void module_load_ends(const struct call *call, struct module_load *load)
 {
     if (call->failed) {
-        image_store(load->image);
+        image_store_from(load->image, load->bytes);
         image_release(load->image);
     } else {
         images_bind(call_output(call, FIELD_PROGRAM), load->image);

@@ -42,7 +42,9 @@ static void print_image(FILE *out, const struct image *image, const char *name)
     const char *targets = phrase_targets(image);
     terminal_line(out, "  image: %s%s%s%s%s%s", name ? phrase("%s, ", name) : "", phrase_image(image),
                   *targets ? ", for " : "", targets, image->cut ? ", cut short" : "",
-                  image->blob ? "" : ", stored by reference");
+                  image->blob      ? ""
+                  : image->library ? ", stored by reference"
+                                   : ", not stored");
     struct image_contents contents = {0};
     image_contents_read(blob_bytes(image->blob), &contents);
     print_symbols(out, &contents, true);

@@ -100,6 +100,10 @@ uint8_t *code_read(const struct build_input *input, size_t *size, struct step_re
         *size = image->size;
         return read_reference(image, reply);
     }
+    if (image && !image->blob) {
+        step_end(reply, STEP_SKIPPED, "the trace describes this image without its bytes; CLTRACE_CAPTURE keeps them");
+        return NULL;
+    }
     struct bytes bytes;
     if (!step_read_blob(build_input_blob(input), &bytes, reply))
         return NULL;

@@ -26,6 +26,10 @@ $(CUDA_PROGRAMS)/opencl: $(CUDA_ROUTE_OBJECTS)/opencl.o
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lOpenCL
 
+$(CUDA_PROGRAMS)/module_loader.so: $(CUDA_ROUTE_OBJECTS)/module_loader.o $(FAKE_CUDA)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $^
+
 # runtime-sm_90 holds only that machine code, and runtime-compute_75 only PTX.
 ifneq ($(NVCC),)
 CUDA_RUNTIME_PROGRAMS := $(addprefix $(CUDA_PROGRAMS)/runtime-,$(CUBIN_ARCHITECTURES:%=sm_%) compute_75)
@@ -34,7 +38,7 @@ $(CUDA_RUNTIME_PROGRAMS): $(CUDA_PROGRAMS)/runtime-%: test/programs/cuda/runtime
 	@mkdir -p $(@D)
 	$(NVCC) -I. -gencode arch=$(subst sm_,compute_,$*),code=$* -o $@ $<
 
-CUDA_TEST_PROGRAMS := $(CUDA_LOOKUP_ROUTES) $(addprefix $(CUDA_PROGRAMS)/,linked opencl) $(CUDA_RUNTIME_PROGRAMS)
+CUDA_TEST_PROGRAMS := $(CUDA_LOOKUP_ROUTES) $(addprefix $(CUDA_PROGRAMS)/,linked opencl module_loader.so) $(CUDA_RUNTIME_PROGRAMS)
 TEST_PROGRAMS += $(CUDA_TEST_PROGRAMS)
 
 # All that the CUDA tests need besides `make`: a build folder with these can be copied to a machine with a GPU.
