@@ -6,15 +6,10 @@ import pytest
 from harness import BUILD, ROOT, hip, report_json, traced, traced_like_untraced
 from harness.compilers import require_toolkit, trace_on_driver, trace_script
 from harness.cuda import PTX, edited_ptx, image, scenario
-from harness.emit import emit
+from harness.emit import assert_ends, emit
 
 POINTERS = BUILD / "test/programs/pointers/cuda"
 KERNEL = b'extern "C" __global__ void fill(int *at) { *at = NAMED + FOUND + GIVEN; }\n'
-
-
-def assert_ends(result, status, last_line):
-    assert result.returncode == status, result.stdout + result.stderr
-    assert re.match(last_line, result.stdout.splitlines()[-1]), result.stdout
 
 
 def test_memory_returns_at_its_recorded_address(driver):

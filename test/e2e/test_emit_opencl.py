@@ -5,7 +5,7 @@ import signal
 
 import pytest
 from harness import report, require
-from harness.emit import emit
+from harness.emit import assert_ends, emit
 from programs.replay.scenario import KERNELS, Scenario
 
 FILL = "kernel void fill(global int *out) { *out = VALUE; }\n"
@@ -34,8 +34,7 @@ def run_here(scenario, emitted, *words):
 def test_a_launch_keeps_its_geometry_scalars_and_the_shape_of_its_memory(scenario, step):
     emitted = emit(scenario.record(f"build={KERNELS}", step), scenario.root)
     assert f"launch 1 of {step.split('=')[1]}, on synthetic inputs" in emitted.stdout
-    result = run_here(scenario, emitted)
-    assert (result.returncode, result.stdout.splitlines()[-1][:4]) == (0, "ran:"), result.stdout
+    assert_ends(run_here(scenario, emitted), 0, "ran:")
 
 
 def test_the_kernel_that_killed_the_program_kills_the_emitted_one(scenario):
@@ -85,8 +84,7 @@ def test_a_launch_from_a_link_of_compiles_with_headers(scenario):
     steps = ["header=value.h", "options=-DVALUE=3", f"compile={first}", f"compile={KERNELS}", "link"]
     trace = scenario.record(*steps, "buffers=checks_inputs")
     shutil.rmtree(scenario.work)
-    result = run_here(scenario, emit(trace, scenario.root))
-    assert (result.returncode, result.stdout.splitlines()[-1][:4]) == (0, "ran:"), result.stdout
+    assert_ends(run_here(scenario, emit(trace, scenario.root)), 0, "ran:")
 
 
 def test_a_damaged_binary_is_refused_again(scenario):

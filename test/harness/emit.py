@@ -1,6 +1,7 @@
 """Emitting a trace's build or launch as a C program, and building and running that."""
 
 import os
+import re
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -53,3 +54,8 @@ def emit(trace, scratch, *options):
     result = report("replay", "--emit", parent / "written", *options, trace, env={"OCL_ICD_VENDORS": parent})
     assert (result.returncode, result.stderr) == (0, "")
     return Emitted((parent / "written").rename(parent / "moved"), result.stdout)
+
+
+def assert_ends(result, status, last_line):
+    assert result.returncode == status, result.stdout + result.stderr
+    assert re.match(last_line, result.stdout.splitlines()[-1]), result.stdout
