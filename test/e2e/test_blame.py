@@ -62,6 +62,7 @@ def test_default_candidates_are_the_launches_since_each_streams_last_wait(api, t
     expected = sorted(launch for stream in unfinished(result.stdout) for launch in stream)
     assert (BAD, "flip") in expected
     assert sorted(candidates(result)) == expected
+    assert candidates(result)[0] == (BAD, "flip"), "only its offset is far outside its buffer"
 
 
 @pytest.mark.parametrize("streams", [1, 2])

@@ -21,7 +21,7 @@ LOAD = "import ctypes, sys; print(ctypes.CDLL(sys.argv[1]).load_image(open(sys.a
 )
 def test_what_is_stored(fake_driver, tmp_path, library, padding, is_broken, is_stored):
     shutil.copy(PROGRAMS / "module_loader.so", tmp_path / library)
-    source = PTX.read_text().replace(".entry", ".entree") if is_broken else PTX.read_text()
+    source = PTX.read_text().replace(".version 6.3", ".version 9.9") if is_broken else PTX.read_text()
     assert not is_broken or source != PTX.read_text()
     (tmp_path / "image").write_text(source + "\n" * padding)
     result = traced([sys.executable, "-c", LOAD, tmp_path / library, tmp_path / "image"], tmp_path, fake_driver.env)

@@ -5,112 +5,14 @@
 
 #include "tools/rules/evidence.h"
 #include "tools/rules/pointer_words.h"
+#include "tools/rules/ranking.h"
 #include "tools/rules/recovery.h"
 #include "tools/rules/suspects.h"
-#include "tools/support/text.h"
 
 enum {
     SHOWN_SUSPECTS = 3,
     SHOWN_STREAMS = 4,
-    TELLING_SCORE = 4, /* from here on, the evidence is about this launch and not merely about its being new */
 };
-
-struct suspect {
-    const struct candidate *candidate;
-    unsigned score;
-    char *reasons;
-};
-
-struct ranking {
-    ARRAY(struct suspect) suspects;
-};
-
-/* The most bytes that any pointer argument has in front of it; 0 if there is none or a structure may hide more. */
-static uint64_t largest_room(const struct launch *launch)
-{
-    uint64_t largest = 0;
-    array_each (argument, &launch->arguments) {
-        array_each (pointer, &argument->pointers) {
-            const struct allocation *target = &pointer->target;
-            uint64_t room = target->size - (is_object(target->kind) ? 0 : pointer->address - target->address);
-            largest = target->kind != MEMORY_HOST && room > largest ? room : largest;
-        }
-    }
-    return largest;
-}
-
-/* Floats read as integers are huge, so only values that no plausible float has count. */
-static int oversized_integer(const struct launch *launch)
-{
-    uint64_t room = largest_room(launch);
-    array_each (argument, &launch->arguments) {
-        uint64_t value = 0;
-        if (!room || !argument->value || argument->pointers.count || (argument->size != 4 && argument->size != 8))
-            continue;
-        memcpy(&value, argument->value, argument->size);
-        if (value > room && value < (argument->size == 4 ? (uint64_t)0x30000000 : (uint64_t)1 << 60))
-            return (int)(argument - launch->arguments.items);
-    }
-    return -1;
-}
-
-static void hold_against(struct suspect *suspect, struct text *reasons, unsigned weight, const char *reason)
-{
-    suspect->score += weight;
-    text_separate(reasons, "; ");
-    text_add(reasons, "%s", reason);
-}
-
-static struct suspect weigh(const struct process *process, const struct candidate *candidate)
-{
-    struct suspect suspect = {candidate, 0, NULL};
-    struct text reasons = {0};
-    const struct bad_pointer *pointer = harmful_pointer(process, candidate);
-    int oversized = candidate->twin_completed ? -1 : oversized_integer(candidate->launch);
-    if (candidate->wild_argument >= 0)
-        hold_against(&suspect, &reasons, 8,
-                     phrase("argument %d points to no memory, unlike in its other launches", candidate->wild_argument));
-    if (pointer)
-        hold_against(&suspect, &reasons, pointer->route == ROUTE_MEMBER && !pointer->is_unusual ? 1 : 3,
-                     phrase("it can reach %s memory", pointer->target.kind == MEMORY_HOST ? "host" : "freed"));
-    if (oversized >= 0)
-        hold_against(&suspect, &reasons, 3, phrase("argument %d is larger than any of its buffers", oversized));
-    if (candidate->twins == 1 && candidate->kin > 3)
-        hold_against(&suspect, &reasons, 2,
-                     phrase("its geometry or scalars are unlike those of the kernel's %u other recent launches",
-                            candidate->kin - 1));
-    if (!candidate->kernel_completed_before)
-        hold_against(&suspect, &reasons, 1, "no launch of this kernel is known to have completed");
-    /* One that is just like a launch that completed is the least likely. */
-    suspect.score += !candidate->twin_completed;
-    suspect.reasons = text_take(&reasons);
-    return suspect;
-}
-
-static int compare_suspects(const void *left_pointer, const void *right_pointer)
-{
-    const struct suspect *left = left_pointer, *right = right_pointer;
-    if (left->score != right->score)
-        return left->score > right->score ? -1 : 1;
-    return left->candidate->launch->number < right->candidate->launch->number ? -1 : 1;
-}
-
-static struct ranking rank(const struct process *process, const struct in_flight *in_flight)
-{
-    struct ranking ranking = {0};
-    array_each (candidate, &in_flight->candidates)
-        *array_push(&ranking.suspects) = weigh(process, candidate);
-    if (ranking.suspects.count)
-        qsort(ranking.suspects.items, ranking.suspects.count, sizeof(struct suspect), compare_suspects);
-    return ranking;
-}
-
-static void ranking_free(struct ranking *ranking)
-{
-    array_each (suspect, &ranking->suspects)
-        free(suspect->reasons);
-    array_free(&ranking->suspects);
-}
 
 static bool is_exact(const struct in_flight *in_flight)
 {
@@ -220,7 +122,7 @@ struct finding *explain_kernel_fault(const struct inquiry *inquiry, const struct
     if (!in_flight || (!call->returned && (incident->fails_build || inquiry_found(inquiry, CAUSE_KERNEL_FAULT))))
         return NULL;
 
-    struct ranking ranking = rank(process, in_flight);
+    struct ranking ranking = ranking_of(process, in_flight);
     struct finding *finding = NULL;
     if (call->returned || death_looks_like_fault(process, in_flight, &ranking)) {
         finding = inquiry_finding(inquiry, incident, CAUSE_KERNEL_FAULT);
@@ -246,7 +148,7 @@ void note_in_flight(const struct inquiry *inquiry)
     if (!in_flight || !(process_failed(process) || process_died(process)) || !only_crashed)
         return;
 
-    struct ranking ranking = rank(process, in_flight);
+    struct ranking ranking = ranking_of(process, in_flight);
     bool is_fault = !inquiry_errors(inquiry) && death_looks_like_fault(process, in_flight, &ranking);
     struct finding *finding =
         finding_add(inquiry->findings, CAUSE_KERNEL_FAULT, is_fault ? SEVERITY_ERROR : SEVERITY_NOTE, process,
