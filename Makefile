@@ -24,11 +24,11 @@ TOOL_LIBS := -l:libarchive.a -l:libnettle.a -l:libbz2.a -l:liblzma.a \
 .DELETE_ON_ERROR:
 all: $(BUILD)/libcltrace.so $(BUILD)/cltrace-report $(BUILD)/cltrace
 
-include shim/link.mk
+include shim/link.mk tools/manual.mk
 
 $(BUILD)/cltrace-report: $(BUILD)/obj/tools/report.o
 $(BUILD)/cltrace: $(BUILD)/obj/tools/launcher.o
-$(BUILD)/cltrace-report $(BUILD)/cltrace: $(BUILD)/libtools.a $(BUILD)/libcommon.a
+$(BUILD)/cltrace-report $(BUILD)/cltrace $(BUILD)/print-manual: $(BUILD)/libtools.a $(BUILD)/libcommon.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) -Wl,--start-group $(filter %.a,$^) -Wl,--end-group $(TOOL_LIBS)
 
 # The assembler reads these, so the compiler does not list them.

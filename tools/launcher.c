@@ -10,24 +10,8 @@
 #include "tools/launch/shim.h"
 #include "tools/launch/stage.h"
 #include "tools/launch/supervise.h"
+#include "tools/launch/usage.h"
 #include "tools/support/text.h"
-
-static const char usage[] =
-    "Usage: cltrace [-o FILE] [--] PROGRAM [ARGUMENT]...\n"
-    "\n"
-    "Records the OpenCL, CUDA and HIP calls of a program and of every process that it starts into one file.\n"
-    "If the program fails, says why. Ends as the program did.\n"
-    "\n"
-    "Options:\n"
-    "  -o, --output FILE      a file (%p pid, %h host, %r rank, %n program) or an existing folder; nothing is\n"
-    "                         overwritten (default: $CLTRACE_OUTPUT, else cltrace-%n-%p.cltrace)\n"
-    "  -h, --help             print this help\n"
-    "  --version              print the version\n"
-    "\n"
-    "Examples:\n"
-    "  cltrace python app.py\n"
-    "  cltrace apptainer exec --nv --cleanenv image.sif python app.py\n"
-    "  cltrace-report cltrace-python-*.cltrace\n";
 
 /* Returns the program's words. */
 static char **parse(char **words, const char **output)
@@ -37,7 +21,7 @@ static char **parse(char **words, const char **output)
         if (strcmp(word, "--") == 0)
             break;
         if (strcmp(word, "-h") == 0 || strcmp(word, "--help") == 0) {
-            fputs(usage, stdout);
+            help_print_launcher(&command_launcher);
             exit(EXIT_CLEAN);
         } else if (strcmp(word, "--version") == 0) {
             version_print("cltrace");

@@ -12,6 +12,11 @@ static const struct command *const commands[] = {
     &command_replay, &command_doctor, &command_timeline, NULL,
 };
 
+const struct command *const *command_list(void)
+{
+    return commands;
+}
+
 static const struct command *find_command(const char *name)
 {
     for (const struct command *const *command = commands; *command; command++)

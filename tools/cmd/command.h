@@ -46,6 +46,9 @@ extern const struct command command_verdict, command_builds, command_libs, comma
 
 extern const struct command command_timeline;
 
+/* The commands that have a name, and then NULL. */
+const struct command *const *command_list(void);
+
 /* Runs the command that a command line names. Bad usage stops the program with EXIT_UNUSABLE. */
 enum exit_status command_main(int count, char **words);
 

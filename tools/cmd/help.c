@@ -2,22 +2,69 @@
 
 #include <stdio.h>
 
+#include "tools/rules/phrase.h"
 #include "tools/support/text.h"
 
 #ifndef CLTRACE_VERSION
 #define CLTRACE_VERSION "0.1.0"
 #endif
 
-static void print_option(const struct command_option *option)
+#define WIDTH 100
+#define OPTION_WIDTH 22
+#define VARIABLE_WIDTH 26
+
+const char help_on_traces[] =
+    "TRACE is a trace file, a bundle or other archive, a folder of those, or - for standard input.\n";
+
+void options_each(const struct command_option *options, help_item_printer *print, void *context)
 {
-    struct text names = {0};
-    if (option->letter)
-        text_add(&names, "-%c, ", option->letter);
-    text_add(&names, "--%s", option->name);
-    if (option->value)
-        text_add(&names, " %s", option->value);
-    printf("  %-22s %s\n", text_string(&names), option->help);
-    text_free(&names);
+    for (const struct command_option *option = options; option && option->name; option++)
+        print(context, phrase("%s--%s", option->letter ? phrase("-%c, ", option->letter) : "", option->name), " ",
+              option->value, option->help);
+}
+
+void help_each_option(const struct command *command, help_item_printer *print, void *context)
+{
+    static const struct command_option common[] = {
+        {.name = "help", .letter = 'h', .help = "print this help"},
+        {.name = "version", .help = "print the version"},
+        {0},
+    };
+    options_each(command->options, print, context);
+    options_each(common, print, context);
+}
+
+void help_each_variable(const struct variable *variables, help_item_printer *print, void *context)
+{
+    for (const struct variable *variable = variables; variable->name; variable++)
+        print(context, variable->name, "=", variable->value, variable->help);
+}
+
+static void print_item(void *name_width, const char *name, const char *separator, const char *value, const char *help)
+{
+    int indent = *(int *)name_width + 2;
+    int column = printf("  %-*s", indent - 2, phrase("%s%s%s", name, value ? separator : "", value ? value : ""));
+    while (*help) {
+        int length = (int)strcspn(help, " ");
+        if (column + 1 + length > WIDTH)
+            column = printf("\n%*s", indent, "") - 1;
+        column += printf(" %.*s", length, help);
+        help += length + (help[length] == ' ');
+    }
+    putchar('\n');
+}
+
+static void print_details(const struct command *command, const struct variable *variables)
+{
+    printf("\nOptions:\n");
+    help_each_option(command, print_item, &(int){OPTION_WIDTH});
+    if (!command->takes_no_trace)
+        printf("\n%s", help_on_traces);
+    if (variables) {
+        printf("\nEnvironment:\n");
+        help_each_variable(variables, print_item, &(int){VARIABLE_WIDTH});
+    }
+    printf("\nExamples:\n%s", command->examples);
 }
 
 void help_print(const struct command *command, const struct command *const *commands)
@@ -30,18 +77,18 @@ void help_print(const struct command *command, const struct command *const *comm
         for (; *commands; commands++)
             printf("  %-10s %s\n", (*commands)->name, (*commands)->summary);
     }
+    print_details(command, command->name ? NULL : report_variables);
+}
 
-    printf("\nOptions:\n");
-    for (const struct command_option *option = command->options; option && option->name; option++)
-        print_option(option);
-    print_option(&(struct command_option){.name = "help", .letter = 'h', .help = "print this help"});
-    if (!command->name)
-        print_option(&(struct command_option){.name = "version", .help = "print the version"});
+void help_print_launcher(const struct command *command)
+{
+    printf("Usage: cltrace %s\n\n%s", command->operands, command->description);
+    print_details(command, shim_variables);
+}
 
-    if (!command->takes_no_trace)
-        printf("\nTRACE is a trace file, a bundle or other archive, a folder of those, or - for standard input.\n");
-    if (command->examples)
-        printf("\nExamples:\n%s", command->examples);
+const char *version_string(void)
+{
+    return CLTRACE_VERSION;
 }
 
 void version_print(const char *tool)

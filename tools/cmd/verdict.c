@@ -31,6 +31,7 @@ static enum exit_status run(const struct invocation *invocation)
 
 const struct command command_verdict = {
     .operands = "[--json|--markdown|--html] TRACE...",
+    .summary = "say from a trace why a GPU program failed",
     .description = "Says why a traced OpenCL, CUDA or HIP program failed, shows the evidence, and gives the fix.\n"
                    "Exits with 0 if it finds no error, 1 if it finds one, and 2 on bad usage or unusable input.\n",
     .options =
@@ -42,6 +43,7 @@ const struct command command_verdict = {
         },
     .examples = "  LD_PRELOAD=libcltrace.so python app.py     record a run\n"
                 "  cltrace-report cltrace-python-*.cltrace    say what went wrong\n"
+                "  cltrace-report --html . > report.html      a page from all the traces in this folder\n"
                 "  cltrace-report log --help                  help on one command\n",
     .run = run,
 };

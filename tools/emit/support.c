@@ -1,5 +1,6 @@
 /* The headers of runtime/, which are built into the tool as they are and copied into each program's folder. */
 #include "tools/emit/dialect.h"
+#include "tools/support/embed.h"
 
 #define HEADERS(X)                                                                                                     \
     X(support)                                                                                                         \
@@ -14,10 +15,7 @@
     X(hiprtc_support)                                                                                                  \
     X(nvjitlink_support)
 
-#define X(name)                                                                                                        \
-    __asm__(".pushsection .rodata\n.globl runtime_" #name "\n.hidden runtime_" #name "\nruntime_" #name ":\n"          \
-            ".incbin \"tools/emit/runtime/" #name ".h\"\n.byte 0\n.popsection");                                       \
-    extern const char runtime_##name[];
+#define X(name) EMBED(runtime_##name, "tools/emit/runtime/" #name ".h");
 HEADERS(X)
 #undef X
 

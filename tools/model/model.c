@@ -1,7 +1,11 @@
 /* The pass over each stream's records, and the account of how it ended. */
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include "tools/model/state.h"
 #include "tools/reader/input.h"
 #include "tools/support/budget.h"
+#include "tools/support/progress.h"
 #include "tools/support/text.h"
 
 static void read_event(struct process *process, const struct event *event)
@@ -169,6 +173,19 @@ static uint64_t earliest_start(const struct model *model)
     return earliest;
 }
 
+/* An observer may print as it goes, to the terminal or to a pager on it, and the progress would garble that. */
+static void begin_progress(const struct model *model, const struct model_observer *observer)
+{
+    struct stat output;
+    if (observer && (fstat(STDOUT_FILENO, &output) != 0 || !S_ISREG(output.st_mode)))
+        return;
+    uint64_t chunks = 0;
+    array_each (file, &model->files)
+        array_each (stream, &(*file)->streams)
+            chunks += (*stream)->chunks.count;
+    progress_begin(chunks);
+}
+
 /* Every file is checked before any is read, so that unusable input stops the program before it has printed anything. */
 void model_read(struct model *model, char *const *paths, size_t count, const struct model_observer *observer)
 {
@@ -179,10 +196,12 @@ void model_read(struct model *model, char *const *paths, size_t count, const str
         input_each_file(paths[i], add_file, model);
     if (observer && observer->reading_begins)
         observer->reading_begins(observer->context, earliest_start(model));
+    begin_progress(model, observer);
     array_each (file, &model->files) {
         array_each (stream, &(*file)->streams) {
             struct process *process = read_stream(*file, *stream, observer ? observer : &nobody);
             *array_push(&model->processes) = process;
         }
     }
+    progress_end();
 }

@@ -4,15 +4,12 @@
 #include "tools/output/verdict.h"
 #include "tools/rules/phrase.h"
 #include "tools/support/draft.h"
+#include "tools/support/embed.h"
 #include "tools/support/text.h"
 
 #define MOST_OPEN_FINDINGS 3
 #define MOST_FINDINGS 200
 #define MOST_SECTIONS 8
-
-#define EMBED(name, path)                                                                                              \
-    __asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection");                            \
-    extern const char name[] __attribute__((visibility("hidden")))
 
 EMBED(page_style, "tools/output/page.css");
 EMBED(page_script, "tools/output/page.js");

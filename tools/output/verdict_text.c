@@ -1,8 +1,6 @@
 /* The verdict for a terminal. */
 #include "tools/output/verdict.h"
 
-#include <unistd.h>
-
 #include "tools/output/summary.h"
 #include "tools/rules/phrase.h"
 #include "tools/support/terminal.h"
@@ -16,8 +14,8 @@
 
 static bool wants_colour(FILE *out)
 {
-    const char *refusal = getenv("NO_COLOR"), *terminal = getenv("TERM");
-    return isatty(fileno(out)) && !(refusal && *refusal) && terminal && strcmp(terminal, "dumb") != 0;
+    const char *refusal = getenv("NO_COLOR");
+    return terminal_takes_escapes(out) && !(refusal && *refusal);
 }
 
 static void print_label(FILE *out, const char *colour, const char *label)

@@ -1,6 +1,7 @@
 #include "tools/reader/merge.h"
 
 #include "tools/support/budget.h"
+#include "tools/support/progress.h"
 #include "tools/support/text.h"
 
 /* The writer has at most one journal for each 256 KiB of its size cap. Past this many, the rest count as damage. */
@@ -30,6 +31,7 @@ static void load_next_chunk(struct stream *stream, struct cursor *cursor)
     const struct chunk *chunk = cursor->next++;
     budget_spend(COST_RECORDS, cursor->records_read);
     cursor->records_read = 0;
+    progress_step();
     cursor->lost_chunks |= chunk->number != cursor->expected;
     cursor->expected = chunk->number + 1;
     if (!chunk_load(stream, chunk, cursor->buffer, &cursor->contents)) {

@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "tools/support/text.h"
 
@@ -61,4 +62,10 @@ void terminal_line(FILE *out, const char *format, ...)
     terminal_write(out, text_bytes(&line));
     fputc('\n', out);
     text_free(&line);
+}
+
+bool terminal_takes_escapes(FILE *out)
+{
+    const char *kind = getenv("TERM");
+    return isatty(fileno(out)) && kind && *kind && strcmp(kind, "dumb") != 0;
 }
