@@ -34,6 +34,13 @@ def test_the_suspect_launch_is_chosen_among_thousands(driver):
     assert_ends(emitted.run(driver.env), 1, "cuCtxSynchronize failed with CUDA_ERROR_ILLEGAL_ADDRESS")
 
 
+def test_memory_that_was_freed_is_not_made_again(driver):
+    result = driver.trace([POINTERS, "stale_argument", ROOT / "kernels"], "cuCtxSynchronize: 700\n", 1)
+    emitted = emit(result.trace, driver.scratch)
+    assert "had been freed" in emitted.code
+    assert_ends(emitted.run(driver.env), 1, "cuCtxSynchronize failed with CUDA_ERROR_ILLEGAL_ADDRESS")
+
+
 @pytest.mark.parametrize(("loader", "call"), [("module", "cuModuleLoadData"), ("library", "cuLibraryGetKernel")])
 def test_bad_ptx_fails_in_the_same_call(driver, loader, call):
     path = edited_ptx(driver.scratch, "fma.rn", "frobnicate")

@@ -58,6 +58,17 @@ def test_oclgrind_finds_the_line_of_a_write_past_a_buffer_and_not_after_a_fix(sc
     assert "here: Oclgrind" in result.stdout
 
 
+def test_a_cached_binary_gets_its_source_from_the_run_that_compiled_it(scenario):
+    require(shutil.which("oclgrind"), "oclgrind")
+    compiling = scenario.record(f"build={scenario.write('overrun.cl', OVERRUN)}", "save=cached.bin")
+    using = scenario.record("load=cached.bin", "buffers=overrun")
+    assert "a binary for one device" in emit(using, scenario.root).stdout
+    emitted = emit(using, scenario.root, compiling).build()
+    assert "At line 5" in emitted.make("oclgrind").stderr
+    (emitted.folder / "build-1/source.cl").unlink()
+    assert_ends(run_here(scenario, emitted), 0, "ran:")
+
+
 def test_a_failed_build_fails_again_with_the_headers_as_they_were(scenario):
     scenario.write("include/value.h", '#include "../a b/.inner.h"\n')
     scenario.write("a b/.inner.h", "#define VALUE undeclared\n")

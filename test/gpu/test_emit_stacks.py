@@ -16,7 +16,9 @@ def emit_capture(gpu, kernel, command, **variables):
     return emitted
 
 
-@pytest.mark.parametrize(("package", "job", "kernel"), [("triton", "triton_kernel", "square"), ("cupy", "cupy_job", "halve")])
+@pytest.mark.parametrize(
+    ("package", "job", "kernel"), [("triton", "triton_kernel", "square"), ("cupy", "cupy_job", "halve")]
+)
 def test_a_python_stacks_kernel_matches(gpu, package, job, kernel):
     if not find_spec(package):
         pytest.skip(f"needs {package}")

@@ -29,7 +29,7 @@ static enum exit_status run(const struct invocation *invocation)
     budget_end();
     if (option_given(invocation, "emit")) {
         struct step step = emit_choice(model, &settings);
-        emit_step(&step, option_value(invocation, "emit"));
+        emit_step(model, &step, option_value(invocation, "emit"));
         creations_free(&creations);
         return EXIT_CLEAN;
     }

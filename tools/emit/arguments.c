@@ -13,7 +13,7 @@ static const char *pointer_expression(const struct emission *emission, const str
                                       const struct argument_pointer *pointer)
 {
     const struct region *region = inputs_region_of(&emission->inputs, argument, pointer);
-    if (!region)
+    if (!region || stays_freed(emission, &region->recorded))
         return NULL;
     const char *entry = region_expression(emission, region);
     uint64_t offset = pointer->address - region->recorded.address;
@@ -34,11 +34,14 @@ static const char *number_expression(uint64_t word)
     return word < 1U << 24 ? phrase("%" PRIu64, word) : phrase("%#" PRIx64, word);
 }
 
-static const char *remark_on(const struct argument *argument, uint64_t word)
+static const char *remark_on(const struct emission *emission, const struct argument *argument, uint64_t word)
 {
-    array_each (pointer, &argument->pointers)
+    array_each (pointer, &argument->pointers) {
         if (pointer->target.kind == MEMORY_HOST)
             return " /* it pointed into the host's memory */";
+        if (stays_freed(emission, &pointer->target))
+            return " /* it pointed into memory that had been freed */";
+    }
     float single;
     double real;
     uint32_t half = (uint32_t)word;
@@ -57,7 +60,7 @@ static void declare_scalar(struct emission *emission, const struct argument *arg
     const char *pointer =
         argument->pointers.count ? pointer_expression(emission, argument, argument->pointers.items) : NULL;
     code_line(emission, "uint%" PRIu64 "_t argument_%zu = %s;%s", 8 * argument->size, index,
-              pointer ?: number_expression(word), pointer ? "" : remark_on(argument, word));
+              pointer ?: number_expression(word), pointer ? "" : remark_on(emission, argument, word));
 }
 
 static void declare_structure(struct emission *emission, const struct argument *argument, size_t index)

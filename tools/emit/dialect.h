@@ -49,6 +49,13 @@ static inline bool is_variable(const struct region *region)
     return region->captured && region->recorded.kind == MEMORY_GLOBAL;
 }
 
+/* Memory that was freed before the launch is not made again, since using it may be the very fault. */
+static inline bool stays_freed(const struct emission *emission, const struct allocation *memory)
+{
+    return !is_object(memory->kind) && !memory->freed_in_stream &&
+           is_stale_at(memory, emission->step->launch->call.began);
+}
+
 /* A phrase: "regions[2]". */
 const char *region_expression(const struct emission *emission, const struct region *region);
 

@@ -14,12 +14,14 @@ struct emitted_file {
 };
 
 struct emission {
+    const struct model *model;
     const struct step *step;
     struct text code; /* main.c */
     unsigned depth;   /* of the braces that are open in it */
     struct map names; /* by hash: those of the files and of their folders */
     struct map built; /* the builds that have a function */
     ARRAY(struct emitted_file) files;
+    const char *caveat;       /* for whoever asked for the program; may be NULL */
     struct step_reply *reply; /* where the helpers shared with replay say why they cannot go on */
 
     struct launch_inputs inputs;          /* only for a launch, as are the others */

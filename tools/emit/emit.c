@@ -164,10 +164,10 @@ static uint64_t write_folder(const struct emission *emission, const char *path)
     return size;
 }
 
-void emit_step(const struct step *step, const char *path)
+void emit_step(const struct model *model, const struct step *step, const char *path)
 {
     require_empty(path);
-    struct emission emission = {.step = step, .reply = allocate_zeroed(sizeof *emission.reply)};
+    struct emission emission = {.model = model, .step = step, .reply = allocate_zeroed(sizeof *emission.reply)};
     const struct dialect *dialect = dialect_of(&emission);
     add_opening(&emission, dialect);
     if (step->launch)
@@ -182,6 +182,8 @@ void emit_step(const struct step *step, const char *path)
                   phrase_size(size));
     if (step->launch && !step->capture)
         terminal_line(stdout, "  its memory is zeros: record with CLTRACE_CAPTURE to keep the real contents");
+    if (emission.caveat)
+        terminal_line(stdout, "  %s", emission.caveat);
     terminal_line(stdout, "  in that folder, `make run` runs it%s",
                   step->launch && dialect->checker ? phrase(", and `make %s` checks it", dialect->checker_goal) : "");
     emission_free(&emission);

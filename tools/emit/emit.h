@@ -7,4 +7,4 @@
  * Writes the program of one step into `path`, a new or empty folder, and prints how to run it. Loads no driver. If the
  * trace does not hold enough, stops the program with the reason before anything is written.
  */
-void emit_step(const struct step *step, const char *path);
+void emit_step(const struct model *model, const struct step *step, const char *path);

@@ -2,6 +2,7 @@
 #include "tools/replay/opencl.h"
 #include "tools/emit/dialect.h"
 #include "tools/replay/options.h"
+#include "tools/rules/binary_state.h"
 
 static const char *creation_of(struct emission *emission, const struct build *build, const struct build_input *input,
                                const struct mirror *mirror)
@@ -90,11 +91,48 @@ static void add_function(struct emission *emission, const struct build *build, u
     code_gap(emission);
 }
 
+/* The build from source, in any of the traces, that made the binary of the launch's program. Its build may be NULL. */
+static struct step source_step(const struct emission *emission)
+{
+    const struct step *step = emission->step;
+    const struct build_input *input = opencl_main_input(step, step->build);
+    if (!step->launch || !input || input->kind != INPUT_BINARY)
+        return (struct step){0};
+    struct binary_origin origin =
+        binary_origin_of(emission->model, step->process, step->build, blob_bytes(input->blob));
+    if (origin.likeness != LIKENESS_EQUAL || origin.build->kind != BUILD_PROGRAM ||
+        origin.build->call.api != API_OPENCL)
+        return (struct step){0};
+    return (struct step){.process = origin.process, .build = origin.build, .settings = step->settings};
+}
+
+static void add_fallback(struct emission *emission, const struct step *source)
+{
+    const struct step *step = emission->step;
+    emission->step = source;
+    code_line(emission, "/* That binary suits one device only. It was compiled from this. */");
+    code_line(emission, "static cl_program build_from_source(void)");
+    code_line(emission, "{");
+    add_translation(emission, source->build);
+    code_line(emission, "return program;");
+    code_line(emission, "}");
+    code_gap(emission);
+    emission->step = step;
+}
+
 static void add_functions(struct emission *emission)
 {
-    add_function(emission, emission->step->build, 0);
-    if (emission->step->launch)
-        opencl_launch_add(emission);
+    const struct step *step = emission->step;
+    add_function(emission, step->build, 0);
+    if (!step->launch)
+        return;
+    struct step source = source_step(emission);
+    if (source.build)
+        add_fallback(emission, &source);
+    else if (build_input_of(step->build, INPUT_BINARY))
+        emission->caveat = "its code is a binary for one device: for the source too, add the trace of the run that "
+                           "compiled it, or record again with the program's cache off";
+    opencl_launch_add(emission);
 }
 
 static void add_main(struct emission *emission)
@@ -103,7 +141,10 @@ static void add_main(struct emission *emission)
     const struct device *device = recorded_device(step->process, step->build);
     code_line(emission, "open_device(%s, %s);", literal(device && device->platform ? device->platform : ""),
               literal(device ? device->name : ""));
-    code_line(emission, step->launch ? "launch(build_%u());" : "build_%u();", step->build->number);
+    if (source_step(emission).build)
+        code_line(emission, "launch(is_recorded_device ? build_%u() : build_from_source());", step->build->number);
+    else
+        code_line(emission, step->launch ? "launch(build_%u());" : "build_%u();", step->build->number);
 }
 
 const struct dialect opencl_dialect = {

@@ -17,7 +17,7 @@ static int compare(const void *left_entry, const void *right_entry)
 static void put_in_order(struct emission *emission)
 {
     array_each (region, &emission->inputs.regions)
-        if (!is_object((*region)->recorded.kind))
+        if (!is_object((*region)->recorded.kind) && !stays_freed(emission, &(*region)->recorded))
             *array_push(&emission->regions) = *region;
     if (emission->regions.count)
         qsort(emission->regions.items, emission->regions.count, sizeof(struct region *), compare);

@@ -10,6 +10,7 @@
 static cl_device_id device;
 static cl_context context;
 static cl_command_queue queue;
+static bool is_recorded_device;
 
 static inline const char *status_name(int status)
 {
@@ -62,6 +63,7 @@ static inline void open_device(const char *recorded_platform, const char *record
         STOP(EXIT_UNUSABLE, "no such OpenCL device: this machine has %d", number);
     clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof name - 1, name, NULL);
     say("here: %s", name);
+    is_recorded_device = strcmp(name, recorded_device) == 0;
 
     cl_int status;
     const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)chosen_platform, 0};
