@@ -26,6 +26,12 @@ def test_64_threads(tmp_path):
     assert audit(result.trace).writers == {writer: whole(4000) for writer in range(2, 66)}
 
 
+def test_64_threads_build_and_fail_at_once(tmp_path):
+    result = traced_like_untraced([CALLER, "each=50", "building-threads=64"], tmp_path)
+    assert audit(result.trace).writers == {writer: whole(20 * 50) for writer in range(2, 66)}
+    assert result.verdict()["counts"]["builds"] == len(result.calls("--failed")) == 64 * 20
+
+
 @pytest.mark.parametrize("way", ["fork", "vfork", "vfork-that-fails", "posix_spawn"])
 def test_children_start_while_other_threads_record(tmp_path, way):
     result = traced_like_untraced([CALLER, "each=50", "background=3", f"children={way}", "kill"], tmp_path)

@@ -28,14 +28,17 @@ def assert_sound_until_it_stopped(trace):
     assert (verdict["complete"], problems(verdict)) == (False, [])
 
 
+def assignments(folder):
+    return [f"{name}={value}" for name, value in shim_env(folder).items()]
+
+
 def on_mount(tmp_path, mount, *steps, unmount=":"):
     """Traces into a file system that only this run sees, and copies what is there afterwards to `kept`."""
     folder = tmp_path / "mount"
     folder.mkdir()
     prefix = [*mount_namespace("to mount a file system"), "sh", "-c"]
     script = f'{mount} "$0" || exit 77; "$@"; status=$?; cp -r "$0" kept; {unmount} "$0"; exit $status'
-    variables = [f"{name}={value}" for name, value in shim_env(folder).items()]
-    result = run([*prefix, script, folder, "env", *variables, CALLER, *steps], cwd=tmp_path)
+    result = run([*prefix, script, folder, "env", *assignments(folder), CALLER, *steps], cwd=tmp_path)
     if result.returncode == 77:
         pytest.skip(f"may not mount here: {result.stderr.strip()}")
     return result
@@ -82,7 +85,7 @@ def test_file_size_limit(tmp_path, backing, before, limit):
 
 
 def test_warning_into_a_file_that_is_at_the_limit(tmp_path):
-    result = traced(["sh", "-c", 'exec "$@" 2>log', "sh", CALLER, "file-limit=0", *WORK], tmp_path, cwd=tmp_path)
+    result = run(["sh", "-c", 'exec env "$@" 2>log', "sh", *assignments(tmp_path), CALLER, "file-limit=0", *WORK], cwd=tmp_path)
     assert_unharmed(result)
 
 

@@ -12,15 +12,18 @@ test-asan:
 	$(MAKE) BUILD=$(BUILD)/asan SANITIZE=address,undefined all test-programs
 	BUILD=$(BUILD)/asan test/long/sanitized $(TESTS)
 
+# ThreadSanitizer needs to be the allocator.
 test-tsan:
 	$(MAKE) BUILD=$(BUILD)/tsan SANITIZE=thread all $(addprefix $(BUILD)/tsan/test/programs/journal/,caller audit)
-	BUILD=$(BUILD)/tsan test/long/sanitized $(or $(TESTS),$(RECORDER_TESTS))
+	BUILD=$(BUILD)/tsan test/long/sanitized -k "not jemalloc" $(or $(TESTS),$(RECORDER_TESTS))
 
 ifdef SANITIZE
-# A sanitizer starts up by calling dlsym(), so the hooks which serve that call must work before it does.
-BEFORE_SANITIZER := $(call objects,$(addprefix shim/hook/,dynamic.c lock.c lookup.c next.c start.c))
+# A sanitizer starts up by calling dlsym() and mmap(), so the hooks which serve those must work before it does.
+BEFORE_SANITIZER := $(call objects,$(addprefix shim/hook/,dynamic.c lock.c lookup.c next.c start.c) shim/files/wrappers.c)
 SANITIZER_FLAGS := -fno-omit-frame-pointer -fno-sanitize-recover=undefined -Wno-tsan
 $(filter-out $(BEFORE_SANITIZER),$(SHIM_OBJECTS)): override CFLAGS += -fsanitize=$(SANITIZE) $(SANITIZER_FLAGS)
+$(BUILD)/libcltrace.so: $(call objects,test/long/sanitized_shim.c)
+$(BUILD)/libcltrace.so: override LDFLAGS += -Wl,--wrap=thread_start,--wrap=files_failed,--wrap=with_list_locked
 endif
 
 ifeq ($(SANITIZE),address,undefined)
@@ -29,13 +32,11 @@ $(BEFORE_SANITIZER): override CFLAGS += -fsanitize=undefined $(SANITIZER_FLAGS)
 TOOL_LIBS += -fsanitize=$(SANITIZE) -static-libasan -static-libubsan
 
 # The shim gets a hidden runtime of its own. A shared one would replace the traced program's dlopen() and malloc().
-SANITIZER_START := $(call objects,test/long/sanitizer_start.c)
-$(BUILD)/libcltrace.so: $(SANITIZER_START)
-$(BUILD)/libcltrace.so: override LDFLAGS += -Wl,--wrap=thread_start \
-	-Wl,--whole-archive -l:libasan.a -Wl,--no-whole-archive -static-libgcc
+$(BUILD)/libcltrace.so: override LDFLAGS += -Wl,--whole-archive -l:libasan.a -Wl,--no-whole-archive -static-libgcc
 $(BUILD)/libcltrace.so: SHIM_LIBS += -l:libubsan.a -l:libstdc++.a -lm
 endif
 
 ifeq ($(SANITIZE),thread)
 $(BUILD)/libcltrace.so $(BUILD)/test/programs/journal/caller: private override CFLAGS += -fsanitize=thread
+$(BUILD)/obj/test/programs/journal/caller.o: override CFLAGS += -fsanitize=thread
 endif

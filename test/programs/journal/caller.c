@@ -47,12 +47,12 @@ void *write_calls(void *writer)
     return NULL;
 }
 
-static void run_threads(size_t count, size_t at_once)
+static void run_threads(size_t count, size_t at_once, void *(*work)(void *writer))
 {
     static pthread_t threads[MOST_WRITERS];
     for (size_t done = 0; done < count; done += at_once) {
         for (size_t i = 0; i < at_once; i++)
-            pthread_create(&threads[i], NULL, write_calls, new_writer());
+            pthread_create(&threads[i], NULL, work, new_writer());
         for (size_t i = 0; i < at_once; i++)
             pthread_join(threads[i], NULL);
     }
@@ -66,6 +66,16 @@ static void build(size_t size)
     const char *pieces[] = {source};
     clBuildProgram(clCreateProgramWithSource(NULL, 1, pieces, NULL, NULL), 0, NULL, "-DWIDTH=3", NULL, NULL);
     free(source);
+}
+
+static void *build_and_fail(void *writer)
+{
+    for (size_t round = 0; round < 20; round++) {
+        build(round * 300);
+        clSetKernelArg(NULL, 0, 0, NULL);
+        write_calls(writer);
+    }
+    return NULL;
 }
 
 static void kill_self(void)
@@ -113,9 +123,11 @@ static void step(const char *name, const char *value)
     else if (strcmp(name, "calls") == 0)
         calls_each = number, write_calls((void *)1);
     else if (strcmp(name, "threads") == 0)
-        run_threads(number, number);
+        run_threads(number, number, write_calls);
+    else if (strcmp(name, "building-threads") == 0)
+        run_threads(number, number, build_and_fail);
     else if (strcmp(name, "short-threads") == 0)
-        run_threads(number, 4);
+        run_threads(number, 4, write_calls);
     else if (strcmp(name, "build") == 0)
         build(number);
     else if (strcmp(name, "fail") == 0)
@@ -150,6 +162,10 @@ void run_steps(char **words)
 int main(int count, char **words)
 {
     (void)count;
+#ifdef __SANITIZE_THREAD__
+    /* This build of the shim runs only in a program that was built like it. */
+    unsetenv("LD_PRELOAD");
+#endif
     const char *path = getenv("PROGRESS");
     int file = path ? open(path, O_RDWR | O_CREAT | O_TRUNC, 0600) : -1;
     if (path && ftruncate(file, MOST_WRITERS * sizeof *progress) != 0)
