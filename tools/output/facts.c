@@ -28,6 +28,23 @@ void facts_each(const struct process *process, fact_printer *print, void *contex
             print(context, facts[index].label, facts[index].value);
     array_each (device, &process->devices)
         print(context, phrase("%s device", api_name((*device)->api)), device_words(process, *device));
+}
+
+static int compare_strings(const void *left, const void *right)
+{
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+void facts_each_variable(const struct process *process, fact_printer *print, void *context)
+{
+    ARRAY(const char *) sorted = {0};
     array_each (variable, &process->variables)
-        print(context, "variable", *variable);
+        *array_push(&sorted) = *variable;
+    if (sorted.count)
+        qsort(sorted.items, sorted.count, sizeof(char *), compare_strings);
+    array_each (variable, &sorted) {
+        const char *end = strchrnul(*variable, '=');
+        print(context, phrase("%.*s", (int)(end - *variable), *variable), end + (*end == '='));
+    }
+    array_free(&sorted);
 }

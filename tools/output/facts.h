@@ -8,3 +8,6 @@ typedef void fact_printer(void *context, const char *label, const char *value);
 
 /* Leaves out the host's name and the command's arguments. */
 void facts_each(const struct process *process, fact_printer *print, void *context);
+
+/* The recorded variables, in order of name. */
+void facts_each_variable(const struct process *process, fact_printer *print, void *context);

@@ -91,8 +91,7 @@ static json_t *marks_json(const struct findings *findings, const struct process 
         add_mark(marks, finding->time_ns, severity_name(finding->severity), cause_id(finding->cause), finding->title);
         const struct launch *suspect = finding_suspect(finding);
         if (suspect)
-            add_mark(marks, suspect->call.began_ns, "suspect",
-                     phrase("first suspect: launch %" PRIu64, suspect->number),
+            add_mark(marks, suspect->call.began_ns, "suspect", phrase("suspect: launch %" PRIu64, suspect->number),
                      phrase("%.400s", phrase_symbol(suspect->kernel->name)));
     }
     return marks;

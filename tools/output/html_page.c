@@ -99,7 +99,10 @@ static void write_section(struct page *page, const struct process_history *histo
     html_libraries(page, process);
     html(page->out, "<h3 id=\"environment-%u\">Environment</h3><table class=\"facts\">\n", page->section);
     facts_each(process, write_fact, page->out);
-    fputs(is_one_of_many ? "</table></details>\n" : "</table>\n", page->out);
+    html(page->out, "</table><details><summary>%s</summary><table class=\"facts\">\n",
+         phrase_count(process->variables.count, "recorded variable"));
+    facts_each_variable(process, write_fact, page->out);
+    fputs(is_one_of_many ? "</table></details></details>\n" : "</table></details>\n", page->out);
 }
 
 /* The processes of the findings come first, the root cause's before all; then those that made calls; then the rest. */

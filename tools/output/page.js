@@ -31,11 +31,17 @@ function readHistory(activity) {
 
 // The stretch of time that a process's charts show.
 class View {
-    constructor(end) {
-        Object.assign(this, {end: end * 1.02, charts: []});
+    constructor(history) {
+        Object.assign(this, {history, end: history.end * 1.02, charts: []});
     }
 
-    reset() { this.show(0, this.end); }
+    // Most of a short run goes on imports, before the first GPU call.
+    reset() {
+        const {spans, memory, marks} = this.history;
+        const times = [...spans.flatMap(span => [span.began, span.ended]), ...marks.map(mark => mark.time),
+            ...memory.flatMap(series => series.levels.map(level => level[0]))];
+        this.around(times.length > 1 ? times : [0, this.end]);
+    }
 
     show(from, to) {
         const length = Math.min(Math.max(to - from, SHORTEST_VIEW), this.end);
@@ -46,7 +52,7 @@ class View {
 
     around(times) {
         const from = times.reduce((a, b) => Math.min(a, b)), to = times.reduce((a, b) => Math.max(a, b));
-        this.show(from - (to - from) * 0.06, to + (to - from) * 0.06);
+        this.show(from - (to - from) * 0.03, to + (to - from) * 0.03);
     }
 
     change(shift, scale) {
@@ -245,7 +251,8 @@ function addControls(host, view, history) {
     const bar = add(host, "div", {className: "controls"});
     const button = (textContent, title, onclick) => add(bar, "button", {textContent, title, onclick});
     const launches = history.spans.filter(span => span.kind === "launch"), [mark, next] = history.marks;
-    button("Whole run", "From the start of the process to its end", () => view.reset());
+    button("Whole run", "From the start of the process to its end", () => view.show(0, view.end));
+    button("GPU work", "From the first bar to the last", () => view.reset());
     if (launches.length)
         button("Launches", "From the first launch to the last", () => view.around(launches.flatMap(span => [span.began, span.ended])));
     if (mark) {
@@ -261,7 +268,7 @@ function addControls(host, view, history) {
 }
 
 for (const activity of document.querySelectorAll(".activity")) {
-    const history = readHistory(activity), view = new View(history.end);
+    const history = readHistory(activity), view = new View(history);
     const timeline = activity.querySelector(".timeline"), memory = activity.querySelector(".memory");
     if (timeline) {
         addControls(timeline, view, history);

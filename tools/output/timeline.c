@@ -223,7 +223,7 @@ void timeline_end(struct timeline *timeline, const struct model *model, const st
         const struct launch *suspect = finding_suspect(finding);
         if (suspect)
             write_mark(timeline, finding->process, suspect->call.began_ns,
-                       phrase("first suspect: launch %" PRIu64, suspect->number), phrase_symbol(suspect->kernel->name));
+                       phrase("suspect: launch %" PRIu64, suspect->number), phrase_symbol(suspect->kernel->name));
     }
     fprintf(timeline->out, "\n], \"displayTimeUnit\": \"ns\", \"schema\": %d, \"complete\": %s}\n", JSON_SCHEMA,
             summary_of(model).complete ? "true" : "false");

@@ -1,4 +1,5 @@
 /* The verdict for an issue: the first findings in the open, and the background folded. */
+#include "base/map.h"
 #include "tools/output/builds.h"
 #include "tools/output/facts.h"
 #include "tools/output/markdown.h"
@@ -55,9 +56,15 @@ static void print_fact(void *out, const char *label, const char *value)
     terminal_line(out, "%-14s %s", label, value);
 }
 
+static void print_variable(void *out, const char *name, const char *value)
+{
+    terminal_line(out, "%s=%s", name, value);
+}
+
 static void print_environment(FILE *out, const struct process *process)
 {
     facts_each(process, print_fact, out);
+    facts_each_variable(process, print_variable, out);
 }
 
 static void print_failed_builds(FILE *out, const struct process *process)
@@ -77,9 +84,14 @@ static void print_failed_calls(FILE *out, const struct process *process)
     }
     array_each (open, &process->open_calls)
         terminal_line(out, "%s (%s)", phrase_outcome(&open->call), phrase_place(NULL, &open->call));
-    array_each (message, &process->messages)
-        if (message->is_error)
+
+    struct map said = {0};
+    array_each (message, &process->messages) {
+        uint64_t key = hash_bytes(message->text, strlen(message->text));
+        if (message->is_error && !map_get(&said, key) && map_put(&said, key, message))
             terminal_line(out, "the driver says: %s", message->text);
+    }
+    map_free(&said);
 }
 
 static void print_failed_loads(FILE *out, const struct process *process)
