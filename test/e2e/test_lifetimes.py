@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 from harness import SHIM, problems, require, run, traced, traced_like_untraced
+from harness.cuda import PTX, assert_healthy, scenario
 from harness.journal import CALLER, audit
 from harness.opencl import GOOD_SOURCE, RESULT, STEPS, Pocl
 
@@ -90,6 +91,15 @@ def test_small_thread_stack(tmp_path):
     result = traced_like_untraced([CALLER, *steps], tmp_path)
     assert result.returncode == 0
     assert audit(result.trace).writers == {1: whole(20028)}
+
+
+@pytest.mark.parametrize("setting", [{}, {"CLTRACE_BLAME": "1"}, {"CLTRACE_CAPTURE": "all"}], ids=str)
+def test_cuda_on_a_small_stack(fake_driver, setting):
+    small = ["prlimit", "--stack=65536"]
+    fake_driver.env.update(setting)
+    assert_healthy(fake_driver.trace([*small, *scenario("launches", PTX)], fake_driver.last_value(4)))
+    faulty = fake_driver.trace([*small, *scenario("host-memory", PTX)], "cuCtxSynchronize: 700\ncuMemAlloc: 700\n", 1)
+    assert problems(faulty.verdict())
 
 
 def jemalloc():

@@ -9,6 +9,7 @@
 #include "base/map.h"
 #include "tools/cmd/command.h"
 #include "tools/rules/phrase.h"
+#include "tools/support/budget.h"
 
 void *real_realloc(void *memory, size_t size) __asm__("__real_realloc");
 void real_free(void *memory) __asm__("__real_free");
@@ -60,24 +61,36 @@ static void release_blocks(void)
 
 void invoke_report(struct bytes contents, unsigned choice)
 {
-    static char *const commands[] = {NULL, NULL, NULL, NULL, "builds", "libs", "memory", "log"};
-    int file = memfd_create("trace", 0), commands_file = dup(file);
-    if (write(file, contents.data, contents.size) != (ssize_t)contents.size || close(commands_file) != 0)
+    static char *const commands[][2] = {
+        {"--"},
+        {"--json"},
+        {"--markdown"},
+        {"--html"},
+        {"--"},
+        {"--json"},
+        {"timeline", "--"},
+        {"builds", "--"},
+        {"builds", "--json"},
+        {"libs", "--"},
+        {"libs", "--json"},
+        {"memory", "--"},
+        {"memory", "--json"},
+        {"log", "--"},
+        {"log", "--json"},
+    };
+    int file = memfd_create("trace", 0);
+    if (write(file, contents.data, contents.size) != (ssize_t)contents.size)
         abort();
     char path[32];
     snprintf(path, sizeof path, "/proc/self/fd/%d", file);
 
-    char *command = commands[choice % COUNT_OF(commands)], *words[5] = {"cltrace-report"};
-    int count = 1;
-    if (command)
-        words[count++] = command;
-    words[count++] = choice / COUNT_OF(commands) % 2 ? "--json" : "--";
-    words[count++] = path;
+    char *const *command = commands[choice % COUNT_OF(commands)];
+    char *words[] = {"cltrace-report", command[0], command[1] ? command[1] : path, command[1] ? path : NULL, NULL};
 
     is_in_command = true;
     if (!setjmp(exited))
-        command_main(count, words);
+        command_main(words[3] ? 4 : 3, words);
+    budget_end();
     release_blocks();
-    close(commands_file);
-    close(file);
+    closefrom(file);
 }

@@ -12,10 +12,10 @@ test-asan:
 	$(MAKE) BUILD=$(BUILD)/asan SANITIZE=address,undefined all test-programs
 	BUILD=$(BUILD)/asan test/long/sanitized $(TESTS)
 
-# ThreadSanitizer needs to be the allocator.
+# ThreadSanitizer must be the allocator, and must be in the program: here, only in the caller.
 test-tsan:
 	$(MAKE) BUILD=$(BUILD)/tsan SANITIZE=thread all $(addprefix $(BUILD)/tsan/test/programs/journal/,caller audit)
-	BUILD=$(BUILD)/tsan test/long/sanitized -k "not jemalloc" $(or $(TESTS),$(RECORDER_TESTS))
+	BUILD=$(BUILD)/tsan test/long/sanitized -k "not jemalloc and not cuda" $(or $(TESTS),$(RECORDER_TESTS))
 
 ifdef SANITIZE
 # A sanitizer starts up by calling dlsym() and mmap(), so the hooks which serve those must work before it does.
