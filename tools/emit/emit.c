@@ -71,7 +71,7 @@ static void add_opening(struct emission *emission, const struct dialect *dialect
     if (step->launch && !step->capture)
         text_add(code,
                  " * The trace did not hold the memory's contents, so it is zeros: a fault here may be due to that.\n");
-    text_add(code, " */\n");
+    text_add(code, " */\n#define _GNU_SOURCE\n");
     support_add(emission, step->launch ? dialect->launch_header : dialect->build_header);
     code_gap(emission);
 }
@@ -127,14 +127,13 @@ static void add_text(struct emission *emission, const char *name, struct text *t
 static void add_makefile(struct emission *emission, const struct dialect *dialect)
 {
     struct text makefile = {0};
-    text_add(
-        &makefile,
-        "# Give the program options as in: make run ARGS=\"--device 1\"\n"
-        "CFLAGS ?= -g -Wall\n%s\n"
-        "reproducer: main.c $(wildcard support/*.h)\n"
-        "\t$(CC) -std=gnu11 -D_GNU_SOURCE $(CPPFLAGS) $(INCLUDES) $(CFLAGS) -o $@ main.c $(LDFLAGS) $(LIBRARIES)\n\n"
-        ".PHONY: run\nrun: reproducer\n\t./reproducer $(ARGS)\n",
-        dialect->flags);
+    text_add(&makefile,
+             "# Give the program options as in: make run ARGS=\"--device 1\"\n"
+             "CFLAGS ?= -g -Wall\n%s\n"
+             "reproducer: main.c $(wildcard support/*.h)\n"
+             "\t$(CC) -std=gnu11 $(CPPFLAGS) $(INCLUDES) $(CFLAGS) -o $@ main.c $(LDFLAGS) $(LIBRARIES)\n\n"
+             ".PHONY: run\nrun: reproducer\n\t./reproducer $(ARGS)\n",
+             dialect->flags);
     if (emission->step->launch && dialect->checker)
         text_add(&makefile, "\n.PHONY: %s\n%s: reproducer\n\t%s $(CHECKER_ARGS) ./reproducer $(ARGS)\n",
                  dialect->checker_goal, dialect->checker_goal, dialect->checker);

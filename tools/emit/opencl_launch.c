@@ -5,17 +5,63 @@
 #include "tools/emit/dialect.h"
 #include "tools/replay/opencl.h"
 
+/* The constants of images and samplers, none of which has another's value. */
+static const char *named(cl_uint value)
+{
+#define NAMED(name)                                                                                                    \
+    {                                                                                                                  \
+        name, #name                                                                                                    \
+    }
+    static const struct constant names[] = {NAMED(CL_R),
+                                            NAMED(CL_A),
+                                            NAMED(CL_RG),
+                                            NAMED(CL_RA),
+                                            NAMED(CL_RGB),
+                                            NAMED(CL_RGBA),
+                                            NAMED(CL_BGRA),
+                                            NAMED(CL_ARGB),
+                                            NAMED(CL_INTENSITY),
+                                            NAMED(CL_LUMINANCE),
+                                            NAMED(CL_DEPTH),
+                                            NAMED(CL_SNORM_INT8),
+                                            NAMED(CL_SNORM_INT16),
+                                            NAMED(CL_UNORM_INT8),
+                                            NAMED(CL_UNORM_INT16),
+                                            NAMED(CL_SIGNED_INT8),
+                                            NAMED(CL_SIGNED_INT16),
+                                            NAMED(CL_SIGNED_INT32),
+                                            NAMED(CL_UNSIGNED_INT8),
+                                            NAMED(CL_UNSIGNED_INT16),
+                                            NAMED(CL_UNSIGNED_INT32),
+                                            NAMED(CL_HALF_FLOAT),
+                                            NAMED(CL_FLOAT),
+                                            NAMED(CL_MEM_OBJECT_IMAGE1D),
+                                            NAMED(CL_MEM_OBJECT_IMAGE1D_ARRAY),
+                                            NAMED(CL_MEM_OBJECT_IMAGE1D_BUFFER),
+                                            NAMED(CL_MEM_OBJECT_IMAGE2D),
+                                            NAMED(CL_MEM_OBJECT_IMAGE2D_ARRAY),
+                                            NAMED(CL_MEM_OBJECT_IMAGE3D),
+                                            NAMED(CL_ADDRESS_NONE),
+                                            NAMED(CL_ADDRESS_CLAMP_TO_EDGE),
+                                            NAMED(CL_ADDRESS_CLAMP),
+                                            NAMED(CL_ADDRESS_REPEAT),
+                                            NAMED(CL_ADDRESS_MIRRORED_REPEAT),
+                                            NAMED(CL_FILTER_NEAREST),
+                                            NAMED(CL_FILTER_LINEAR)};
+    return constant(&(struct constant_group){names, COUNT_OF(names), false}, value);
+}
+
 static void add_image(struct emission *emission, const struct region *region, const char *entry)
 {
     struct image_layout layout;
     emission_require(emission, opencl_image_layout(region->creation, &layout, emission->reply));
     const cl_image_desc *shape = &layout.description;
     code_line(emission,
-              "make_image(&%s, %s, (cl_image_format){%#x, %#x}, (cl_image_desc){.image_type = %#x, "
+              "make_image(&%s, %s, (cl_image_format){%s, %s}, (cl_image_desc){.image_type = %s, "
               ".image_width = %zu, .image_height = %zu, .image_depth = %zu, .image_array_size = %zu});",
-              entry, constant(&opencl_memory_flags, (int64_t)layout.access), layout.format.image_channel_order,
-              layout.format.image_channel_data_type, shape->image_type, shape->image_width, shape->image_height,
-              shape->image_depth, shape->image_array_size);
+              entry, constant(&opencl_memory_flags, (int64_t)layout.access), named(layout.format.image_channel_order),
+              named(layout.format.image_channel_data_type), named(shape->image_type), shape->image_width,
+              shape->image_height, shape->image_depth, shape->image_array_size);
 }
 
 static void add_object(struct emission *emission, const struct region *region)
@@ -25,8 +71,8 @@ static void add_object(struct emission *emission, const struct region *region)
         add_image(emission, region, entry);
     } else if (region->recorded.kind == MEMORY_SAMPLER) {
         struct sampler_modes modes = opencl_sampler_modes(region->creation);
-        code_line(emission, "make_sampler(&%s, %s, %#x, %#x);", entry, modes.normalised ? "CL_TRUE" : "CL_FALSE",
-                  modes.addressing, modes.filter);
+        code_line(emission, "make_sampler(&%s, %s, %s, %s);", entry, modes.normalised ? "CL_TRUE" : "CL_FALSE",
+                  named(modes.addressing), named(modes.filter));
     } else if (region->parent) {
         code_line(emission, "make_sub_buffer(&%s, &%s, %" PRIu64 ");", entry,
                   region_expression(emission, region->parent), region->origin);
