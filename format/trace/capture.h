@@ -1,8 +1,6 @@
 /* What the writer and the reader of RECORD_CAPTURE agree on. docs/capture.md lists each part's fields. */
 #pragma once
 
-#include <CL/cl.h>
-
 #include "base/map.h"
 
 /* Memory is stored as blobs of this size, so that what two launches or two places have in common is stored once. */
@@ -51,15 +49,12 @@ static inline uint64_t capture_digest_add(uint64_t digest, uint64_t block_hash)
     return hash_pair(digest, block_hash);
 }
 
-/* An image's contents are all of its pixels, read as one region of this extent. */
-static inline void capture_image_extent(const cl_image_desc *shape, size_t extent[3])
-{
-    cl_mem_object_type type = shape->image_type;
-    bool has_height =
-        type == CL_MEM_OBJECT_IMAGE2D || type == CL_MEM_OBJECT_IMAGE2D_ARRAY || type == CL_MEM_OBJECT_IMAGE3D;
-    extent[0] = shape->image_width;
-    extent[1] = has_height ? shape->image_height : type == CL_MEM_OBJECT_IMAGE1D_ARRAY ? shape->image_array_size : 1;
-    extent[2] = type == CL_MEM_OBJECT_IMAGE3D         ? shape->image_depth
-                : type == CL_MEM_OBJECT_IMAGE2D_ARRAY ? shape->image_array_size
-                                                      : 1;
-}
+enum {
+    LONGEST_PLAIN_NAME = 1024
+};
+
+/*
+ * The shim has no demangler, but a C++ name starts with its parts in clear: "_ZN2at4fillI..." is "at::fill". Gives the
+ * last part, or NULL if the name is not mangled.
+ */
+const char *capture_plain_name(const char *name, char plain[LONGEST_PLAIN_NAME]);

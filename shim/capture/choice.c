@@ -1,15 +1,11 @@
 #include "shim/capture/choice.h"
 
 #include <fnmatch.h>
-#include <stdio.h>
 #include <stdlib.h>
 
+#include "format/trace/capture.h"
 #include "shim/record/known.h"
 #include "shim/record/settings.h"
-
-enum {
-    LONGEST_PLAIN_NAME = 1024
-};
 
 /* Shared by the kernels of one name in all programs. */
 struct tally {
@@ -32,24 +28,11 @@ static bool matches(const char *name)
     return fnmatch(settings.capture_glob, name, 0) == 0;
 }
 
-/* The shim has no demangler, but a C++ name starts with its parts in clear: "_ZN2at4fillI..." is "at::fill". */
 static bool matches_as_written(const char *name)
 {
-    if (!starts_with(name, "_Z"))
-        return false;
-    bool is_nested = name[2] == 'N';
-    char qualified[LONGEST_PLAIN_NAME] = "", *rest = (char *)name + 2 + is_nested;
-    size_t used = 0, last = 0;
-    do {
-        rest += *rest == 'L';
-        size_t length = *rest >= '1' && *rest <= '9' ? strtoul(rest, &rest, 10) : 0;
-        if (!length || length > strlen(rest) || used + length + sizeof "::" > sizeof qualified)
-            break;
-        last = used ? used + 2 : 0;
-        used += (size_t)sprintf(qualified + used, "%s%.*s", used ? "::" : "", (int)length, rest);
-        rest += length;
-    } while (is_nested);
-    return used && (matches(qualified) || matches(qualified + last));
+    char plain[LONGEST_PLAIN_NAME];
+    const char *last = capture_plain_name(name, plain);
+    return last && (matches(plain) || matches(last));
 }
 
 static struct tally *tally_of(const struct kernel *kernel)

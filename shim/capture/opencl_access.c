@@ -1,7 +1,5 @@
 /* Waiting for an OpenCL queue, and reading memory through a queue of the shim's own. */
-#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
-#include <CL/cl.h>
-
+#include "format/trace/capture_image.h"
 #include "shim/capture/opencl_arguments.h"
 
 #define NEEDED_CALLS(X)                                                                                                \

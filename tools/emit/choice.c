@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "tools/replay/replay.h"
 #include "tools/rules/phrase.h"
 #include "tools/rules/rules.h"
 #include "tools/support/fail.h"
@@ -69,32 +68,22 @@ static void consider(struct rivals *rivals, struct step step)
     }
 }
 
-static void consider_launch(struct rivals *rivals, struct step step, const struct launch *launch)
+/* The chief suspect need not be a kernel's first launch, so it may be missing from the steps, though its kernel is not.
+ */
+static void consider_all(struct rivals *rivals, const struct steps *steps)
 {
-    step.launch = launch;
-    step.build = launch->kernel->build;
-    consider(rivals, step);
-}
-
-/* Captures come first, so that of two steps of one launch, the captured one is taken. */
-static void consider_process(struct rivals *rivals, const struct process *process,
-                             const struct replay_settings *settings)
-{
-    struct step step = {.process = process, .settings = settings};
-    array_each (capture, &process->captures) {
-        step.capture = *capture;
-        consider_launch(rivals, step, (*capture)->launch);
-    }
-    step.capture = NULL;
-    if (rivals->suspicion && rivals->suspicion->process == process)
-        consider_launch(rivals, step, rivals->suspicion->candidates.items[0]);
-    array_each (kernel, &process->kernels)
-        if (chosen_launch(process, *kernel))
-            consider_launch(rivals, step, chosen_launch(process, *kernel));
-    array_each (build, &process->builds) {
-        step.build = *build;
-        if (!(*build)->is_part_of_driver)
-            consider(rivals, step);
+    const struct launch *suspect = rivals->suspicion ? rivals->suspicion->candidates.items[0] : NULL;
+    array_each (step, &steps->list)
+        if (step->capture)
+            consider(rivals, *step);
+    array_each (step, &steps->list) {
+        struct step instead = *step;
+        instead.launch = suspect;
+        instead.capture = NULL;
+        if (suspect && step->launch && step->launch->kernel == suspect->kernel && !step->settings->launch)
+            consider(rivals, instead);
+        if (!step->capture)
+            consider(rivals, *step);
     }
 }
 
@@ -113,7 +102,7 @@ static _Noreturn void ask_for_a_choice(const struct rivals *rivals, bool has_man
     die("choose one with --build, --kernel or --launch");
 }
 
-struct step emit_choice(const struct model *model, const struct replay_settings *settings)
+struct step emit_choice(const struct model *model, const struct steps *steps)
 {
     struct findings findings = {0};
     rules_run(model, &findings);
@@ -121,8 +110,7 @@ struct step emit_choice(const struct model *model, const struct replay_settings 
     array_each (finding, &findings.list)
         if (!rivals.suspicion && (*finding)->candidates.count)
             rivals.suspicion = *finding;
-    array_each (process, &model->processes)
-        consider_process(&rivals, *process, settings);
+    consider_all(&rivals, steps);
     findings_free(&findings);
 
     if (!rivals.list.count)

@@ -47,12 +47,15 @@ const struct blob *blob_of(const struct process *process, struct value value)
 {
     if (value.kind == VALUE_BLOB)
         return blob_by_id(process, value.number);
-    if (value.kind != VALUE_BYTES)
-        return NULL;
+    return value.kind == VALUE_BYTES ? blob_holding(value.bytes) : NULL;
+}
+
+const struct blob *blob_holding(struct bytes contents)
+{
     struct blob *blob = allocate_zeroed(sizeof *blob);
-    blob->size = blob->present = value.bytes.size;
+    blob->size = blob->present = contents.size;
     blob->is_known = true;
-    blob->contents = (uint8_t *)string_copy(value.bytes);
+    blob->contents = (uint8_t *)string_copy(contents);
     return blob;
 }
 

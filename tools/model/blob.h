@@ -13,3 +13,6 @@ uint64_t blob_size(const struct blob *blob);
 
 /* False if the trace lost some of it, to the size cap or a cut; blob_bytes() then gives the leading part. */
 bool blob_is_whole(const struct blob *blob);
+
+/* A copy of bytes that are not in a trace. */
+const struct blob *blob_holding(struct bytes contents);

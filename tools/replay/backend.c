@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "tools/replay/likeness.h"
+#include "tools/replay/trial.h"
 
 static const struct device *current;
 
@@ -66,27 +67,6 @@ static int note_library(struct dl_phdr_info *object, size_t size, void *context)
     return 0;
 }
 
-static void launch_on_fresh_memory(const struct backend *backend, const struct step *step, struct step_reply *reply)
-{
-    struct launch_inputs inputs = {0};
-    size_t made = 0;
-    /* A crash before the launch is no fault of the kernel. */
-    reply->outcome = STEP_SKIPPED;
-    if (inputs_plan(step, current->memory, &inputs, reply)) {
-        while (made < inputs.regions.count && backend->make_region(inputs.regions.items[made], reply))
-            made++;
-        if (made == inputs.regions.count) {
-            inputs_relocate(step->launch, &inputs);
-            reply->outcome = STEP_DONE;
-            backend->launch(step->launch, &inputs, reply);
-        }
-    }
-    /* After anything else the worker is ended, and a call into a broken driver could only blur the reason. */
-    while (reply->outcome == STEP_DONE && made)
-        backend->free_region(inputs.regions.items[--made]);
-    inputs_free(&inputs);
-}
-
 void backend_perform(const struct step *step, struct step_reply *reply)
 {
     const struct backend *backend = backend_of(step->build->call.api);
@@ -96,7 +76,7 @@ void backend_perform(const struct step *step, struct step_reply *reply)
         backend->build(step, reply);
         dl_iterate_phdr(note_library, reply);
     } else if (backend->launch) {
-        launch_on_fresh_memory(backend, step, reply);
+        trial_run(backend, step, current->memory, reply);
     } else {
         step_end(reply, STEP_SKIPPED, "%s cannot launch a kernel", api_name(step->build->call.api));
     }

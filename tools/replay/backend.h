@@ -23,6 +23,14 @@ struct backend {
     /* Makes a region, filled with zeros, and sets its handle. Its parent, if it has one, is already made. */
     bool (*make_region)(struct region *region, struct step_reply *reply);
     void (*free_region)(const struct region *region);
+    /* Whether the next two may be used. Their offsets count from a region's very start, lead included. */
+    bool (*can_copy)(void);
+    bool (*write)(const struct region *region, uint64_t offset, struct bytes bytes, struct step_reply *reply);
+    bool (*read)(const struct region *region, uint64_t offset, uint64_t size, uint8_t *out, struct step_reply *reply);
+    /* These may be NULL. The first finds places for what captured regions it can, and the second gives them up. */
+    bool (*place)(const struct step *step, struct launch_inputs *inputs, struct step_reply *reply);
+    void (*unplace)(void);
+    enum element (*element_of)(const struct launch *launch, int argument, const struct region *region);
     /* Launches a kernel of the last build, and waits for it. */
     bool (*launch)(const struct launch *launch, const struct launch_inputs *inputs, struct step_reply *reply);
 };

@@ -1,6 +1,8 @@
 /* The back end of NVRTC and hiprtc, whose calls differ only in their names. Neither needs a device. */
 #include "tools/replay/compiler.h"
 
+#include <stdio.h>
+
 #include "tools/replay/backend.h"
 #include "tools/replay/driver.h"
 #include "tools/replay/options.h"
@@ -123,7 +125,8 @@ static bool compile(const struct build *build, const struct mirror *mirror, void
     return step_check(reply, STEP_FAILED, build->call.api, "compiling", status);
 }
 
-static bool repeat(const struct step *step, struct step_reply *reply)
+/* `code`, if it is not NULL, gets the machine code. */
+static bool compile_build(const struct step *step, char **code, struct step_reply *reply)
 {
     const struct build *build = step->build;
     if (build->kind == BUILD_LINK)
@@ -134,9 +137,59 @@ static bool repeat(const struct step *step, struct step_reply *reply)
                  add_names(build, program, reply) &&
                  (build->kind == BUILD_CREATE || compile(build, &mirror, program, reply));
     mirror_remove(&mirror, reply);
+    size_t size = 0;
+    if (built && code && compiler.code_size(program, &size) == 0 && size)
+        compiler.code(program, *code = allocate_zeroed(size + 1));
     if (built)
         compiler.destroy(&program);
     return built;
+}
+
+static bool repeat(const struct step *step, struct step_reply *reply)
+{
+    return compile_build(step, NULL, reply);
+}
+
+/* Leaves out the options that name a target, unless that is already the one wanted, as "sm_90a" is for 90. */
+static void aim(const struct build *recorded, unsigned architecture, struct build *aimed)
+{
+    static const char *const names[] = {"-arch", "--gpu-architecture", "--offload-arch"};
+    static char option[32];
+    char number[16];
+    snprintf(number, sizeof number, "sm_%u", architecture);
+    snprintf(option, sizeof option, "-arch=%s", number);
+    *aimed = *recorded;
+    memset(&aimed->options, 0, sizeof aimed->options);
+    bool has_target = !architecture;
+    for (size_t index = 0; index < recorded->options.count; index++) {
+        char *word = recorded->options.items[index] ?: "";
+        bool names_target = false;
+        for (size_t name = 0; name < COUNT_OF(names); name++)
+            names_target |= starts_with(word, names[name]);
+        bool fits = names_target && architecture && strstr(word, number);
+        has_target |= fits;
+        if (!names_target || fits)
+            *array_push(&aimed->options) = word;
+        else if (!strpbrk(word, "= "))
+            index++;
+    }
+    if (!has_target)
+        *array_push(&aimed->options) = option;
+}
+
+void *compiler_remake(const struct step *step, unsigned architecture, struct step_reply *reply)
+{
+    struct build aimed;
+    struct step compiling = *step;
+    char *code = NULL;
+    aim(step->origin, architecture, &aimed);
+    compiling.build = &aimed;
+    if (!open_compiler(&compiling, NULL, reply))
+        reply->outcome = STEP_SKIPPED;
+    else if (compile_build(&compiling, &code, reply) && !code)
+        step_end(reply, STEP_SKIPPED, "the compiler gave no code that the driver can load");
+    array_free(&aimed.options);
+    return code;
 }
 
 const struct backend compiler_backend = {.open = open_compiler, .build = repeat};

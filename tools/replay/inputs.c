@@ -78,13 +78,15 @@ static bool plan_argument(const struct step *step, size_t index, struct launch_i
     return true;
 }
 
-static bool add_captured(const struct captured_region *captured, struct launch_inputs *inputs, struct step_reply *reply)
+static bool add_captured(const struct step *step, const struct captured_region *captured, struct launch_inputs *inputs,
+                         struct step_reply *reply)
 {
     const struct allocation *target = &captured->recorded;
     const struct region *parent = target->parent ? map_get(&inputs->by_address, target->parent) : NULL;
     bool is_sound = target->kind != MEMORY_UNKNOWN && target->size <= MAX_REGION_SIZE &&
                     target->address < UINT64_MAX - 2 * MAX_REGION_SIZE && captured->origin <= MAX_REGION_SIZE &&
                     !map_get(&inputs->by_address, target->address) && (target->kind != MEMORY_GLOBAL || target->label);
+    is_sound &= !is_object(target->kind) || step->launch->call.api == API_OPENCL;
     if (target->parent)
         is_sound &=
             target->kind == MEMORY_BUFFER && parent && parent->recorded.kind == MEMORY_BUFFER && !parent->parent;
@@ -110,7 +112,7 @@ bool inputs_plan(const struct step *step, uint64_t device_memory, struct launch_
     if (launch->arguments.count > MAX_ARGUMENTS)
         return step_end(reply, STEP_SKIPPED, "the launch has %zu arguments", launch->arguments.count);
     for (size_t index = 0; step->capture && index < step->capture->regions.count; index++)
-        if (!add_captured(&step->capture->regions.items[index], inputs, reply))
+        if (!add_captured(step, &step->capture->regions.items[index], inputs, reply))
             return false;
     for (size_t index = 0; index < launch->arguments.count; index++)
         if (!plan_argument(step, index, inputs, reply))
@@ -145,7 +147,9 @@ void inputs_relocate(const struct launch *launch, struct launch_inputs *inputs)
             const struct region *region = inputs_region_of(inputs, argument, pointer);
             if (!value || !region)
                 continue;
-            uint64_t moved = region->handle + region->lead + (pointer->address - pointer->target.address);
+            uint64_t moved =
+                region->handle +
+                (is_object(region->recorded.kind) ? 0 : region->lead + (pointer->address - pointer->target.address));
             memcpy(value + pointer->offset, &moved, sizeof moved);
         }
     }
@@ -153,8 +157,10 @@ void inputs_relocate(const struct launch *launch, struct launch_inputs *inputs)
 
 void inputs_free(struct launch_inputs *inputs)
 {
-    array_each (region, &inputs->regions)
+    array_each (region, &inputs->regions) {
+        free((*region)->initial);
         free(*region);
+    }
     array_each (value, &inputs->values)
         free(*value);
     array_free(&inputs->regions);

@@ -14,7 +14,22 @@ struct region {
     uint64_t lead;   /* bytes before the recorded start, which keep its alignment or are a guard zone */
     uint64_t size;   /* to make, with the lead and any guard zone at the end */
     uint64_t handle; /* the new address or object, set by the back end */
+
+    uint64_t guard_before, guard_after; /* the bytes next to the contents that are guard zones */
+    uint64_t storage;                   /* the OpenCL buffer that holds the guard zones too, or 0 */
+    bool is_placed;                     /* the back end found it a place of its own, and it need not be made */
+    uint8_t *initial;                   /* a global's value before the trial, or NULL */
 };
+
+static inline bool region_has_contents(const struct region *region)
+{
+    return !region->parent && region->recorded.kind != MEMORY_SAMPLER;
+}
+
+static inline uint64_t region_contents_size(const struct region *region)
+{
+    return region->size - region->lead - region->guard_after;
+}
 
 struct launch_inputs {
     ARRAY(struct region *) regions; /* parents first */

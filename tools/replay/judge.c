@@ -169,6 +169,18 @@ static void fails_here(const struct replayed_build *replayed, struct findings *f
         finding_fix(finding, "replay on a machine more like the traced one, or choose another device with --device");
 }
 
+static void edit_fails(const struct replayed_build *replayed, struct findings *findings)
+{
+    struct finding *finding =
+        finding_add(findings, CAUSE_BUILD_ERROR, SEVERITY_ERROR, replayed->process, &replayed->build->call);
+    struct bytes line = telling_line(replayed->log);
+    finding_title(finding, "the code does not build as edited");
+    finding_evidence(finding, "%s (build %u)", replayed->reason, replayed->build->number);
+    if (line.size)
+        finding_evidence(finding, "the log says: %.*s", (int)line.size, line.data);
+    finding_fix(finding, "correct what --source and --options give");
+}
+
 static const struct replayed_build *reproduction_of(const struct finding *finding, const struct replay *replay)
 {
     array_each (replayed, &replay->builds)
@@ -186,7 +198,11 @@ void replay_judge(const struct model *model, const struct replay *replay, struct
             fails_there(replayed, &recorded, findings);
         else if (replay_compare(replayed) == COMPARISON_FAILS_HERE)
             fails_here(replayed, findings);
+        else if (replayed->is_edited && (replayed->outcome == STEP_FAILED || replayed->outcome == STEP_CRASHED))
+            edit_fails(replayed, findings);
     }
+    array_each (launch, &replay->launches)
+        judge_launch(launch, &recorded, findings);
 
     size_t left = 0;
     array_each (own, &recorded.list) {
@@ -196,6 +212,8 @@ void replay_judge(const struct model *model, const struct replay *replay, struct
             bool is_alike = !call->failed || strstr(replayed->reason, phrase_status(call));
             finding_evidence(*own, "%s: %s", is_alike ? "reproduced here" : "it fails here too, in another way",
                              replayed->reason);
+            *array_push(&findings->list) = *own;
+        } else if ((*own)->cause == CAUSE_CAPTURE_INCOMPLETE) {
             *array_push(&findings->list) = *own;
         } else {
             recorded.list.items[left++] = *own;

@@ -4,5 +4,8 @@
 #include "tools/replay/replay.h"
 #include "tools/rules/finding.h"
 
-/* Adds the findings, and settles the list. A launch on synthetic inputs never gives one. */
+/* Adds the findings, and settles the list. A launch on synthetic inputs never gives an error. */
 void replay_judge(const struct model *model, const struct replay *replay, struct findings *findings);
+
+/* judge_launch.c: may move a finding from `recorded`, the trace's own verdict. */
+void judge_launch(const struct replayed_launch *replayed, struct findings *recorded, struct findings *findings);

@@ -57,6 +57,8 @@ static bool open_driver(const struct step *step, struct local_driver *driver, st
 static bool use_device(const struct device *device, struct step_reply *reply)
 {
     void *context;
+    gpu.ordinal = (int)device->handle;
+    gpu.architecture = device->architecture;
     if (gpu.set_device.call)
         return GPU_TRY(reply, STEP_UNAVAILABLE, set_device, (int)device->handle);
     return GPU_TRY(reply, STEP_UNAVAILABLE, retain_context, &context, (int)device->handle) &&
@@ -75,11 +77,32 @@ static void free_region(const struct region *region)
     gpu.release.call(region->handle);
 }
 
+static bool can_copy(void)
+{
+    return gpu.copy_to_device.call && gpu.copy_to_host.call;
+}
+
+static bool write_region(const struct region *region, uint64_t offset, struct bytes bytes, struct step_reply *reply)
+{
+    return GPU_TRY(reply, STEP_SKIPPED, copy_to_device, region->handle + offset, bytes.data, bytes.size);
+}
+
+static bool read_region(const struct region *region, uint64_t offset, uint64_t size, uint8_t *out,
+                        struct step_reply *reply)
+{
+    return GPU_TRY(reply, STEP_FAILED, copy_to_host, out, region->handle + offset, size);
+}
+
 const struct backend module_backend = {
     .open = open_driver,
     .build = module_build,
     .use_device = use_device,
     .make_region = make_region,
     .free_region = free_region,
+    .can_copy = can_copy,
+    .write = write_region,
+    .read = read_region,
+    .place = module_place,
+    .unplace = module_unplace,
     .launch = module_launch,
 };

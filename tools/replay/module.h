@@ -21,6 +21,18 @@
     X(fill, "cuMemsetD8_v2", "hipMemset", false, (uint64_t, int, size_t))                                              \
     X(copy_to_host, "cuMemcpyDtoH_v2", "hipMemcpyDtoH", true, (void *, uint64_t, size_t))                              \
     X(release, "cuMemFree_v2", "hipFree", false, (uint64_t))                                                           \
+    X(copy_to_device, "cuMemcpyHtoD_v2", "hipMemcpyHtoD", true, (uint64_t, const void *, size_t))                      \
+    X(granularity, "cuMemGetAllocationGranularity", NULL, true, (size_t *, const CUmemAllocationProp *, int))          \
+    X(reserve, "cuMemAddressReserve", NULL, true, (uint64_t *, size_t, size_t, uint64_t, uint64_t))                    \
+    X(unreserve, "cuMemAddressFree", NULL, true, (uint64_t, size_t))                                                   \
+    X(create, "cuMemCreate", NULL, true, (uint64_t *, size_t, const CUmemAllocationProp *, uint64_t))                  \
+    X(release_physical, "cuMemRelease", NULL, true, (uint64_t))                                                        \
+    X(map, "cuMemMap", NULL, true, (uint64_t, size_t, size_t, uint64_t, uint64_t))                                     \
+    X(unmap, "cuMemUnmap", NULL, true, (uint64_t, size_t))                                                             \
+    X(set_access, "cuMemSetAccess", NULL, true, (uint64_t, size_t, const CUmemAccessDesc *, size_t))                   \
+    X(module_global, "cuModuleGetGlobal_v2", "hipModuleGetGlobal", true, (uint64_t *, size_t *, void *, const char *)) \
+    X(library_global, "cuLibraryGetGlobal", NULL, true, (uint64_t *, size_t *, void *, const char *))                  \
+    X(library_managed, "cuLibraryGetManaged", NULL, true, (uint64_t *, size_t *, void *, const char *))                \
     X(load, NULL, "hipModuleLoadData", false, (void **, const void *))                                                 \
     X(load_with_options, "cuModuleLoadDataEx", NULL, false,                                                            \
       (void **, const void *, unsigned, CUjit_option *, void **))                                                      \
@@ -53,6 +65,8 @@ struct gpu {
     MODULE_CALLS(X)
 #undef X
     enum api api;
+    int ordinal;
+    unsigned architecture;
     void *module, *library; /* of the last build; at most one is set */
 };
 
@@ -77,5 +91,8 @@ bool module_build(const struct step *step, struct step_reply *reply);
 
 /* Looks a kernel of the last build up, which makes a library load. Returns the status, and the call that gave it. */
 int module_find_function(const char *name, void **function, const char **call);
+
+bool module_place(const struct step *step, struct launch_inputs *inputs, struct step_reply *reply);
+void module_unplace(void);
 
 bool module_launch(const struct launch *launch, const struct launch_inputs *inputs, struct step_reply *reply);

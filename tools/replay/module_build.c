@@ -1,6 +1,9 @@
 /* Repeating module loads, library loads and the driver's links. */
 #include "tools/replay/code.h"
+#include "tools/replay/compiler.h"
 #include "tools/replay/module.h"
+#include "tools/replay/origin.h"
+#include "tools/support/text.h"
 #include "tools/symbols/symbols.h"
 
 #define NAMED(option)                                                                                                  \
@@ -124,13 +127,28 @@ static bool force_load(const struct step *step, struct bytes image, struct step_
     return loaded;
 }
 
+static bool link_inputs(const struct build *build, uint8_t **linked, struct step_reply *reply);
+
+/* The caller frees; NULL if the step has ended. */
+static uint8_t *make_from_origin(const struct step *step, struct step_reply *reply)
+{
+    const struct blob *ptx = origin_ptx(step->origin);
+    uint8_t *code = NULL;
+    if (step->origin->call.api == API_NVRTC || step->origin->call.api == API_HIPRTC)
+        return compiler_remake(step, gpu.architecture, reply);
+    if (ptx)
+        return (uint8_t *)string_copy(blob_bytes(ptx));
+    link_inputs(step->origin, &code, reply);
+    return code;
+}
+
 static bool load(const struct step *step, struct step_reply *reply)
 {
     const struct build_input *input = build_input_of(step->build, INPUT_IMAGE);
-    size_t size;
+    size_t size = 0;
     if (!input)
         return step_end(reply, STEP_SKIPPED, "the trace lacks this module's image");
-    if (!(jit.image = code_read(input, &size, reply)))
+    if (!(jit.image = step->uses_origin ? make_from_origin(step, reply) : code_read(input, &size, reply)))
         return false;
 
     if (gpu.load.call)
@@ -144,9 +162,10 @@ static bool load(const struct step *step, struct step_reply *reply)
            force_load(step, (struct bytes){jit.image, size}, reply);
 }
 
-static bool link_inputs(const struct build *build, struct step_reply *reply)
+/* `linked`, if it is not NULL, gets a copy of the result, which the caller frees. */
+static bool link_inputs(const struct build *build, uint8_t **linked, struct step_reply *reply)
 {
-    void *state, *output;
+    void *state, *output = NULL;
     size_t size;
     if (!gpu.link_create.call)
         return step_end(reply, STEP_SKIPPED, "this machine's %s driver has no linker", api_name(gpu.api));
@@ -163,6 +182,8 @@ static bool link_inputs(const struct build *build, struct step_reply *reply)
     }
     if (build->kind == BUILD_LINK && !GPU_TRY(reply, STEP_FAILED, link_complete, state, &output, &size))
         return false;
+    if (linked)
+        *linked = (uint8_t *)string_copy((struct bytes){output, size});
     gpu.link_destroy.call(state);
     return true;
 }
@@ -183,7 +204,7 @@ bool module_build(const struct step *step, struct step_reply *reply)
     unload_last();
     set_options(step->build);
     bool is_link = step->build->kind == BUILD_LINK || step->build->kind == BUILD_CREATE;
-    bool built = is_link ? link_inputs(step->build, reply) : load(step, reply);
+    bool built = is_link ? link_inputs(step->build, NULL, reply) : load(step, reply);
     step_log(reply, jit.errors);
     step_log(reply, jit.information);
 

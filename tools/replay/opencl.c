@@ -78,11 +78,20 @@ static bool use_device(const struct device *device, struct step_reply *reply)
     return opencl_check(reply, STEP_UNAVAILABLE, "clCreateCommandQueue", status);
 }
 
+static bool can_copy(void)
+{
+    return true;
+}
+
 const struct backend opencl_backend = {
     .open = open_loader,
     .build = opencl_build,
     .use_device = use_device,
     .make_region = opencl_make_region,
     .free_region = opencl_free_region,
+    .can_copy = can_copy,
+    .write = opencl_write,
+    .read = opencl_read,
+    .element_of = opencl_element_of,
     .launch = opencl_launch,
 };

@@ -36,6 +36,13 @@
     X(clSVMAlloc, true)                                                                                                \
     X(clSVMFree, true)                                                                                                 \
     X(clEnqueueSVMMemFill, true)                                                                                       \
+    X(clEnqueueSVMMemcpy, true)                                                                                        \
+    X(clSetKernelExecInfo, true)                                                                                       \
+    X(clEnqueueWriteBuffer, false)                                                                                     \
+    X(clEnqueueWriteImage, false)                                                                                      \
+    X(clEnqueueReadImage, false)                                                                                       \
+    X(clGetImageInfo, false)                                                                                           \
+    X(clGetKernelArgInfo, false)                                                                                       \
     X(clEnqueueNDRangeKernel, false)                                                                                   \
     X(clEnqueueReadBuffer, false)                                                                                      \
     X(clFinish, false)                                                                                                 \
@@ -87,4 +94,7 @@ struct sampler_modes opencl_sampler_modes(struct bytes creation);
 bool opencl_build(const struct step *step, struct step_reply *reply);
 bool opencl_make_region(struct region *region, struct step_reply *reply);
 void opencl_free_region(const struct region *region);
+bool opencl_write(const struct region *region, uint64_t offset, struct bytes bytes, struct step_reply *reply);
+bool opencl_read(const struct region *region, uint64_t offset, uint64_t size, uint8_t *out, struct step_reply *reply);
+enum element opencl_element_of(const struct launch *launch, int argument, const struct region *region);
 bool opencl_launch(const struct launch *launch, const struct launch_inputs *inputs, struct step_reply *reply);

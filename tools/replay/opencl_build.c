@@ -112,6 +112,12 @@ static cl_program translate(const struct step *step, const struct build *build, 
         return program;
 
     char *options = options_as_string(build, mirror);
+    /* Outputs are compared by the types of their arguments. */
+    if (step->process->captures.count && input->kind == INPUT_SOURCE) {
+        char *recorded = options;
+        options = string_format("%s -cl-kernel-arg-info", recorded);
+        free(recorded);
+    }
     bool built = build->kind == BUILD_COMPILE
                      ? compile(build, program, options, mirror, reply)
                      : opencl_check(reply, STEP_FAILED, "clBuildProgram",
@@ -170,6 +176,6 @@ bool opencl_build(const struct step *step, struct step_reply *reply)
 {
     if (opencl.program)
         opencl.clReleaseProgram(opencl.program);
-    opencl.program = repeat(step, step->build, 0, reply);
+    opencl.program = repeat(step, step->uses_origin ? step->origin : step->build, 0, reply);
     return opencl.program != NULL;
 }

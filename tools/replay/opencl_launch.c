@@ -45,6 +45,19 @@ static bool run(cl_kernel kernel, const struct launch *launch, struct step_reply
     return status >= 0 || opencl_check(reply, STEP_FAILED, "the launch's event", status);
 }
 
+/* Shared virtual memory that a kernel reaches through other memory must be declared. */
+static void declare_shared_memory(cl_kernel kernel, const struct launch_inputs *inputs)
+{
+    ARRAY(uint64_t) pointers = {0};
+    array_each (region, &inputs->regions)
+        if (!is_object((*region)->recorded.kind))
+            *array_push(&pointers) = (*region)->handle;
+    if (pointers.count && opencl.clSetKernelExecInfo)
+        opencl.clSetKernelExecInfo(kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS, pointers.count * sizeof *pointers.items,
+                                   pointers.items);
+    array_free(&pointers);
+}
+
 bool opencl_launch(const struct launch *launch, const struct launch_inputs *inputs, struct step_reply *reply)
 {
     cl_int status;
@@ -54,6 +67,7 @@ bool opencl_launch(const struct launch *launch, const struct launch_inputs *inpu
     for (cl_uint index = 0; index < launch->arguments.count; index++)
         if (!set_argument(kernel, index, &launch->arguments.items[index], inputs->values.items[index], reply))
             return false;
+    declare_shared_memory(kernel, inputs);
     if (!run(kernel, launch, reply))
         return false;
     opencl.clReleaseKernel(kernel);

@@ -34,12 +34,25 @@ static bool make_buffer(struct region *region, struct step_reply *reply)
     return keep(region, buffer, "clCreateBuffer", status, reply);
 }
 
-static bool make_sub_buffer(struct region *region, struct step_reply *reply)
+static bool make_part(struct region *region, uint64_t storage, cl_buffer_region place, struct step_reply *reply)
 {
     cl_int status;
-    cl_mem part = opencl.clCreateSubBuffer((cl_mem)(uintptr_t)region->parent->handle, 0, CL_BUFFER_CREATE_TYPE_REGION,
-                                           &(cl_buffer_region){region->origin, region->size}, &status);
+    cl_mem part =
+        opencl.clCreateSubBuffer((cl_mem)(uintptr_t)storage, 0, CL_BUFFER_CREATE_TYPE_REGION, &place, &status);
     return keep(region, part, "clCreateSubBuffer", status, reply);
+}
+
+/* The kernel gets the part between the guard zones. A part cannot have parts, so sub-buffers come from the whole. */
+static bool make_guarded_buffer(struct region *region, struct step_reply *reply)
+{
+    const struct region *parent = region->parent;
+    if (parent)
+        return make_part(region, parent->storage, (cl_buffer_region){parent->lead + region->origin, region->size},
+                         reply);
+    if (!make_buffer(region, reply))
+        return false;
+    region->storage = region->handle;
+    return make_part(region, region->storage, (cl_buffer_region){region->lead, region_contents_size(region)}, reply);
 }
 
 static bool read_field(struct bytes fields, enum field field, void *into, size_t size)
@@ -139,7 +152,7 @@ bool opencl_make_region(struct region *region, struct step_reply *reply)
 {
     switch (region->recorded.kind) {
     case MEMORY_BUFFER:
-        return region->parent ? make_sub_buffer(region, reply) : make_buffer(region, reply);
+        return make_guarded_buffer(region, reply);
     case MEMORY_IMAGE:
         return make_image(region, reply);
     case MEMORY_SAMPLER:
@@ -158,4 +171,6 @@ void opencl_free_region(const struct region *region)
         opencl.clReleaseSampler(handle);
     else
         opencl.clSVMFree(opencl.context, handle);
+    if (region->storage)
+        opencl.clReleaseMemObject((cl_mem)(uintptr_t)region->storage);
 }

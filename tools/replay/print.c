@@ -1,6 +1,7 @@
 #include "tools/replay/print.h"
 
 #include "tools/output/summary.h"
+#include "tools/replay/launch_words.h"
 #include "tools/rules/phrase.h"
 #include "tools/support/terminal.h"
 #include "tools/support/text.h"
@@ -17,15 +18,9 @@ static const char *const recorded_names[] = {
     [BUILD_FAILED] = "failed",
 };
 
-static const struct {
-    const char *build, *launch;
-} outcome_names[STEP_OUTCOME_COUNT] = {
-    [STEP_DONE] = {"ok", "ran"},
-    [STEP_FAILED] = {"failed", "fault"},
-    [STEP_CRASHED] = {"crashed", "fault"},
-    [STEP_TIMED_OUT] = {"timeout", "timeout"},
-    [STEP_SKIPPED] = {"skipped", "skipped"},
-    [STEP_UNAVAILABLE] = {"skipped", "skipped"},
+static const char *const outcome_names[STEP_OUTCOME_COUNT] = {
+    [STEP_DONE] = "ok",           [STEP_FAILED] = "failed",   [STEP_CRASHED] = "crashed",
+    [STEP_TIMED_OUT] = "timeout", [STEP_SKIPPED] = "skipped", [STEP_UNAVAILABLE] = "skipped",
 };
 
 static bool was_skipped(enum step_outcome outcome)
@@ -41,23 +36,6 @@ static struct bytes recorded_log(const struct replayed_build *replayed)
         if (blob_size(log->text) && (!log->device || log->device == device))
             return blob_bytes(log->text);
     return bytes_of("");
-}
-
-static const char *host_pointer_remark(const struct launch *launch)
-{
-    for (size_t index = 0; index < launch->arguments.count; index++)
-        array_each (pointer, &launch->arguments.items[index].pointers)
-            if (pointer->target.kind == MEMORY_HOST)
-                return phrase("; argument %zu held a host pointer, which was passed as it was", index);
-    return "";
-}
-
-static const char *launch_reason(const struct replayed_launch *replayed)
-{
-    if (replayed->outcome == STEP_DONE || was_skipped(replayed->outcome))
-        return replayed->reason;
-    return phrase("inconclusive, since its buffers held zeros: %s%s", replayed->reason,
-                  host_pointer_remark(replayed->launch));
 }
 
 static void print_log(FILE *out, const char *label, struct bytes log)
@@ -79,35 +57,34 @@ static void print_build(FILE *out, const struct replayed_build *replayed)
     const struct build *build = replayed->build;
     enum comparison comparison = replay_compare(replayed);
     terminal_line(out, "build %u (%s): %s there, %s here%s%s", build->number, build->call.name,
-                  recorded_names[build->outcome], outcome_names[replayed->outcome].build,
+                  recorded_names[build->outcome], outcome_names[replayed->outcome],
                   *replayed->device ? phrase(" on %s", replayed->device) : "",
-                  comparison == COMPARISON_BOTH_FAIL ? ": reproduced" : "");
+                  comparison == COMPARISON_BOTH_FAIL ? ": reproduced"
+                  : replayed->is_edited              ? ", as edited"
+                                                     : "");
     if (*replayed->reason)
         terminal_line(out, "  %s", replayed->reason);
-    if (comparison == COMPARISON_BOTH_BUILD || was_skipped(replayed->outcome))
+    if (comparison == COMPARISON_BOTH_BUILD || (replayed->origin && replayed->outcome == STEP_DONE) ||
+        was_skipped(replayed->outcome))
         return;
     print_log(out, "there |", recorded_log(replayed));
     print_log(out, "here  |", bytes_of(replayed->log));
 }
 
-static void print_launch(FILE *out, const struct replayed_launch *replayed)
-{
-    terminal_line(out, "kernel %.*s: %s%s", LONGEST_LINE, phrase_symbol(replayed->launch->kernel->name),
-                  outcome_names[replayed->outcome].launch,
-                  was_skipped(replayed->outcome) ? "" : " on synthetic inputs");
-    if (*replayed->reason)
-        terminal_line(out, "  %s", launch_reason(replayed));
-}
-
 static void print_totals(FILE *out, const struct replay *replay)
 {
-    size_t repeated = 0, ran = 0;
+    size_t repeated = 0, ran = 0, captured = 0, matched = 0;
     array_each (build, &replay->builds)
         repeated += !was_skipped(build->outcome);
-    array_each (launch, &replay->launches)
-        ran += launch->outcome == STEP_DONE;
-    terminal_line(out, "repeated %zu of %s; %zu of %s ran", repeated, phrase_count(replay->builds.count, "build"), ran,
-                  phrase_count(replay->launches.count, "kernel"));
+    array_each (launch, &replay->launches) {
+        captured += launch->capture != NULL;
+        ran += !launch->capture && launch->outcome == STEP_DONE;
+        matched += strcmp(launch_result(launch), "match") == 0;
+    }
+    size_t synthetic = replay->launches.count - captured;
+    terminal_line(out, "repeated %zu of %s%s%s", repeated, phrase_count(replay->builds.count, "build"),
+                  captured ? phrase("; %zu of %s matched", matched, phrase_count(captured, "captured launch")) : "",
+                  synthetic || !captured ? phrase("; %zu of %s ran", ran, phrase_count(synthetic, "kernel")) : "");
 }
 
 void replay_print(FILE *out, const struct model *model, const struct replay *replay, const struct findings *findings)
@@ -119,7 +96,7 @@ void replay_print(FILE *out, const struct model *model, const struct replay *rep
                 print_build(out, build);
         array_each (launch, &replay->launches)
             if (launch->process == *process)
-                print_launch(out, launch);
+                replayed_launch_print(out, launch);
     }
     fputc('\n', out);
     findings_print(out, findings);
@@ -135,24 +112,13 @@ static json_t *replayed_build_json(const struct replayed_build *replayed)
     json_object_set_new(object, "call", json_of_text(replayed->build->call.name));
     json_object_set_new(object, "device", json_of_text(*replayed->device ? replayed->device : NULL));
     json_object_set_new(object, "recorded", json_string(recorded_names[replayed->build->outcome]));
-    json_object_set_new(object, "replayed", json_string(outcome_names[replayed->outcome].build));
+    json_object_set_new(object, "replayed", json_string(outcome_names[replayed->outcome]));
     json_object_set_new(object, "reproduced", json_boolean(replay_compare(replayed) == COMPARISON_BOTH_FAIL));
+    json_object_set_new(object, "edited", json_boolean(replayed->is_edited));
+    json_object_set_new(object, "made_from", replayed->origin ? json_of_count(replayed->origin->number) : json_null());
     json_object_set_new(object, "recorded_log", json_of_bytes(recorded_log(replayed)));
     json_object_set_new(object, "log", json_of_text(replayed->log));
     json_object_set_new(object, "reason", json_of_text(replayed->reason));
-    return object;
-}
-
-static json_t *replayed_launch_json(const struct replayed_launch *replayed)
-{
-    const struct kernel *kernel = replayed->launch->kernel;
-    json_t *object = json_object();
-    json_object_set_new(object, "pid", json_of_count(replayed->process->pid));
-    json_object_set_new(object, "build", kernel->build ? json_of_count(kernel->build->number) : json_null());
-    json_object_set_new(object, "kernel", json_of_text(phrase_symbol(kernel->name)));
-    json_object_set_new(object, "inputs", json_string("synthetic"));
-    json_object_set_new(object, "result", json_string(outcome_names[replayed->outcome].launch));
-    json_object_set_new(object, "reason", json_of_text(launch_reason(replayed)));
     return object;
 }
 

@@ -8,3 +8,7 @@ void replay_print(FILE *out, const struct model *model, const struct replay *rep
 
 /* The verdict's object, with "builds" and "launches". A new reference. */
 json_t *replay_json(const struct model *model, const struct replay *replay, const struct findings *findings);
+
+/* print_launch.c */
+void replayed_launch_print(FILE *out, const struct replayed_launch *replayed);
+json_t *replayed_launch_json(const struct replayed_launch *replayed);

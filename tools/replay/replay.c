@@ -2,8 +2,10 @@
 #include "tools/replay/replay.h"
 
 #include "tools/replay/backend.h"
+#include "tools/replay/progress.h"
 #include "tools/replay/scratch.h"
 #include "tools/replay/worker.h"
+#include "tools/rules/phrase.h"
 #include "tools/support/text.h"
 
 /* Far past any real program, but a made-up trace cannot keep the machine busy without end. */
@@ -14,16 +16,10 @@ enum {
 
 struct schedule {
     struct replay *replay;
-    const struct replay_settings *settings;
-    const char *scratch;
     struct worker workers[API_COUNT];
     char *obstacles[API_COUNT]; /* why an API is unavailable; it is not tried again */
     struct step_reply *reply;   /* to the latest step */
     size_t steps, log_bytes;
-};
-
-struct launches {
-    ARRAY(const struct launch *) list;
 };
 
 static void skip(struct step_reply *reply, enum step_outcome outcome, const char *reason)
@@ -70,13 +66,21 @@ static void perform(struct schedule *schedule, const struct step *step)
     }
 }
 
-static void add_launch(struct schedule *schedule, const struct process *process, const struct launch *launch)
+static void add_launch(struct schedule *schedule, const struct step *step)
 {
-    *array_push(&schedule->replay->launches) = (struct replayed_launch){process, launch, schedule->reply->outcome,
-                                                                        string_format("%s", schedule->reply->reason)};
+    const struct step_reply *reply = schedule->reply;
+    *array_push(&schedule->replay->launches) = (struct replayed_launch){
+        .process = step->process,
+        .launch = step->launch,
+        .outcome = reply->outcome,
+        .reason = string_format("%s", reply->reason),
+        .capture = step->capture,
+        .observed = reply->observed,
+        .is_edited = step->is_edited,
+    };
 }
 
-static const struct replayed_build *add_build(struct schedule *schedule, const struct step *step)
+static void add_build(struct schedule *schedule, const struct step *step)
 {
     const struct step_reply *reply = schedule->reply;
     struct replayed_build *replayed = array_push(&schedule->replay->builds);
@@ -90,83 +94,76 @@ static const struct replayed_build *add_build(struct schedule *schedule, const s
         .device = string_format("%s", reply->device),
         .driver_version = string_format("%s", reply->driver_version),
         .api_version = reply->api_version,
+        .origin = step->uses_origin ? step->origin : NULL,
+        .is_edited = step->is_edited,
     };
     enum comparison comparison = replay_compare(replayed);
     bool differs = comparison == COMPARISON_FAILS_THERE || comparison == COMPARISON_FAILS_HERE;
     replayed->libraries = string_format("%s", differs ? reply->libraries : "");
-    return replayed;
 }
 
-static void replay_build(struct schedule *schedule, const struct process *process, const struct build *build,
-                         const struct launches *launches)
+/* A binary that loaded there and does not here may be for another device. */
+static void replay_build(struct schedule *schedule, struct step *step)
 {
-    struct step step = {process, build, NULL, schedule->settings, schedule->scratch, NULL};
-    perform(schedule, &step);
-    const struct replayed_build *replayed = add_build(schedule, &step);
-    for (size_t index = 0; launches && index < launches->list.count; index++) {
-        step.launch = launches->list.items[index];
-        if (replayed->outcome == STEP_DONE)
-            perform(schedule, &step);
-        else if (replayed->outcome == STEP_SKIPPED || replayed->outcome == STEP_UNAVAILABLE)
-            step_end(schedule->reply, replayed->outcome, "%s", replayed->reason);
-        else
-            step_end(schedule->reply, STEP_SKIPPED, "build %u did not succeed here", build->number);
-        add_launch(schedule, process, step.launch);
-    }
-}
-
-/* A kernel that the driver never accepted still has the launch that it refused, or in which the process died. */
-const struct launch *chosen_launch(const struct process *process, const struct kernel *kernel)
-{
-    if (kernel->first)
-        return kernel->first;
-    array_each (open, &process->open_calls)
-        if (open->launch && open->launch->kernel == kernel)
-            return open->launch;
-    array_each (failure, &process->failures)
-        if ((*failure)->launch && (*failure)->launch->kernel == kernel)
-            return (*failure)->launch;
-    return NULL;
-}
-
-static void replay_process(struct schedule *schedule, const struct process *process)
-{
-    struct map by_build = {0};
-    array_each (kernel, &process->kernels) {
-        const struct launch *launch = chosen_launch(process, *kernel);
-        if (!launch)
-            continue;
-        struct launches *launches =
-            map_get(&by_build, (uintptr_t)(*kernel)->build) ?: allocate_zeroed(sizeof *launches);
-        map_put(&by_build, (uintptr_t)(*kernel)->build, launches);
-        *array_push(&launches->list) = launch;
-        if (!(*kernel)->build) {
-            step_end(schedule->reply, STEP_SKIPPED, "the trace does not say which build it came from");
-            add_launch(schedule, process, launch);
+    struct step_reply *reply = schedule->reply;
+    step->uses_origin = step->is_edited && step->origin;
+    perform(schedule, step);
+    if (step->origin && !step->uses_origin && step->build->outcome == BUILD_SUCCEEDED &&
+        (reply->outcome == STEP_FAILED || reply->outcome == STEP_CRASHED)) {
+        struct step_reply *refusal = memcpy(allocate_zeroed(sizeof *refusal), reply, sizeof *reply);
+        step->uses_origin = true;
+        perform(schedule, step);
+        step->uses_origin = reply->outcome == STEP_DONE;
+        if (step->uses_origin) {
+            step_end(reply, STEP_DONE,
+                     "its binary does not load here (%.800s), so it was made again from the code of build %u",
+                     refusal->reason, step->origin->number);
+        } else {
+            step_log(refusal, phrase("making it again from build %u did not succeed either: %s", step->origin->number,
+                                     reply->reason));
+            step_log(refusal, reply->log);
+            *reply = *refusal;
         }
+        free(refusal);
     }
-    /* The driver here runs its own linker, if it needs one. */
-    array_each (build, &process->builds)
-        if (!(*build)->is_part_of_driver)
-            replay_build(schedule, process, *build, map_get(&by_build, (uintptr_t)*build));
-
-    map_each (entry, &by_build) {
-        struct launches *launches = entry->value;
-        array_free(&launches->list);
-        free(launches);
-    }
-    map_free(&by_build);
+    add_build(schedule, step);
 }
 
-void replay_run(const struct model *model, const struct replay_settings *settings, struct replay *replay)
+static void replay_launch(struct schedule *schedule, struct step *step, const struct step *built)
+{
+    const struct replay *replay = schedule->replay;
+    const struct replayed_build *replayed = step->build ? &replay->builds.items[replay->builds.count - 1] : NULL;
+    step->origin = built->origin;
+    step->uses_origin = built->uses_origin;
+    if (!replayed)
+        skip(schedule->reply, STEP_SKIPPED, "the trace does not say which build it came from");
+    else if (replayed->outcome == STEP_DONE)
+        perform(schedule, step);
+    else if (replayed->outcome == STEP_SKIPPED || replayed->outcome == STEP_UNAVAILABLE)
+        skip(schedule->reply, replayed->outcome, replayed->reason);
+    else
+        skip(schedule->reply, STEP_SKIPPED, phrase("build %u did not succeed here", step->build->number));
+    add_launch(schedule, step);
+}
+
+void replay_run(const struct steps *steps, struct replay *replay)
 {
     *replay = (struct replay){0};
-    struct schedule schedule = {.replay = replay,
-                                .settings = settings,
-                                .scratch = scratch_make(),
-                                .reply = allocate_zeroed(sizeof *schedule.reply)};
-    array_each (process, &model->processes)
-        replay_process(&schedule, *process);
+    struct schedule schedule = {.replay = replay, .reply = allocate_zeroed(sizeof *schedule.reply)};
+    const char *scratch = scratch_make();
+    struct step built = {0};
+    for (size_t index = 0; index < steps->list.count; index++) {
+        struct step step = steps->list.items[index];
+        step.scratch = scratch;
+        progress_show(&step, index, steps->list.count);
+        if (step.launch) {
+            replay_launch(&schedule, &step, &built);
+        } else {
+            replay_build(&schedule, &step);
+            built = step;
+        }
+    }
+    progress_clear();
     for (size_t api = 0; api < API_COUNT; api++) {
         worker_stop(&schedule.workers[api]);
         free(schedule.obstacles[api]);

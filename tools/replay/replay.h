@@ -1,8 +1,7 @@
 /* Repeating a trace's builds and launches on this machine. The results own their strings, which are not yet escaped. */
 #pragma once
 
-#include "tools/model/model.h"
-#include "tools/replay/step.h"
+#include "tools/replay/selection.h"
 
 struct replayed_build {
     const struct process *process;
@@ -11,6 +10,8 @@ struct replayed_build {
     char *reason, *log;            /* these and the other strings may be empty */
     char *device, *driver_version; /* of this machine */
     unsigned api_version;
+    const struct build *origin; /* that was built in place of its binary, or NULL */
+    bool is_edited;
     char *libraries; /* as in a step's reply; kept only if the outcome is not the recorded one */
 };
 
@@ -19,6 +20,9 @@ struct replayed_launch {
     const struct launch *launch;
     enum step_outcome outcome;
     char *reason;
+    const struct capture *capture; /* NULL if its inputs were synthetic */
+    struct observed observed;
+    bool is_edited;
 };
 
 struct replay {
@@ -26,12 +30,9 @@ struct replay {
     ARRAY(struct replayed_launch) launches;
 };
 
-/* Repeats every build, and launches each kernel that the program launched, once. Release with replay_free(). */
-void replay_run(const struct model *model, const struct replay_settings *settings, struct replay *replay);
+/* Release with replay_free(). */
+void replay_run(const struct steps *steps, struct replay *replay);
 void replay_free(struct replay *replay);
-
-/* The launch of a kernel that is repeated on synthetic inputs, or NULL. */
-const struct launch *chosen_launch(const struct process *process, const struct kernel *kernel);
 
 /* Why nothing could be replayed, if that was for want of a driver or device; else NULL. */
 const char *replay_obstacle(const struct replay *replay);

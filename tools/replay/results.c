@@ -5,6 +5,8 @@ enum comparison replay_compare(const struct replayed_build *replayed)
 {
     bool builds_here = replayed->outcome == STEP_DONE;
     bool fails_here = replayed->outcome == STEP_FAILED || replayed->outcome == STEP_CRASHED;
+    if (replayed->is_edited || replayed->origin)
+        return COMPARISON_NONE;
     switch (replayed->build->outcome) {
     case BUILD_SUCCEEDED:
         return builds_here ? COMPARISON_BOTH_BUILD : fails_here ? COMPARISON_FAILS_HERE : COMPARISON_NONE;

@@ -2,11 +2,20 @@
 #pragma once
 
 #include "tools/replay/creations.h"
+#include "tools/replay/elements.h"
 
 struct replay_settings {
     unsigned timeout; /* seconds, for each step */
     int device;       /* an index into each API's devices; negative for the one most like the recorded one */
     const struct creations *creations;
+
+    uint64_t build, launch; /* the numbers of the only ones to repeat, or 0 */
+    const char *kernel;     /* a glob, or NULL */
+
+    unsigned repeat; /* runs of each launch; 0 means 1 */
+    struct tolerance tolerance;
+    enum element element; /* of buffers whose type the driver does not know */
+    bool relocates;       /* also where memory could have its recorded addresses */
 };
 
 struct step {
@@ -16,6 +25,9 @@ struct step {
     const struct replay_settings *settings;
     const char *scratch;           /* a private folder */
     const struct capture *capture; /* of the launch; NULL if its inputs are synthetic */
+    const struct build *origin;    /* from which the build's binary can be made again, or NULL */
+    bool uses_origin;              /* in place of that binary */
+    bool is_edited;                /* its source or options are not the recorded ones */
 };
 
 enum step_outcome {
@@ -33,6 +45,7 @@ struct step_reply {
     enum step_outcome outcome;
     unsigned api_version; /* as `driver_version` of a process; 0 if unknown */
     char device[256], driver_version[256];
+    struct observed observed;
     char reason[1024];
     char libraries[32 * 1024]; /* the paths of those loaded after a build, one a line */
     char log[256 * 1024];

@@ -194,11 +194,12 @@ void worker_run(struct worker *worker, const struct step *step, struct step_repl
     send(worker->channel, step, sizeof *step, MSG_NOSIGNAL);
 
     char output[KEPT_OUTPUT] = "";
-    enum step_outcome outcome = await_answer(worker, step->settings->timeout, output);
+    unsigned timeout = step->settings->timeout * (step->launch && step->settings->repeat ? step->settings->repeat : 1);
+    enum step_outcome outcome = await_answer(worker, timeout, output);
     copy_reply(worker->shared, reply);
     if (outcome != STEP_DONE) {
         read_output(worker->output, output);
-        explain_silence(outcome, reap(worker), step->settings->timeout, output, reply);
+        explain_silence(outcome, reap(worker), timeout, output, reply);
     } else if (reply->outcome != STEP_DONE) {
         reap(worker);
     } else {

@@ -27,6 +27,9 @@
     X(PROGRAM_NOT_STARTED, "program-not-started")                                                                      \
     X(API_NOT_INSTALLED, "api-not-installed")                                                                          \
     X(WRONG_RESULT, "wrong-result")                                                                                    \
+    X(CAPTURE_INCOMPLETE, "capture-incomplete")                                                                        \
+    X(OUTPUT_DIFFERS, "output-differs")                                                                                \
+    X(OUTPUT_VARIES, "output-varies")                                                                                  \
     X(ENVIRONMENT_DIFFERS, "environment-differs")                                                                      \
     X(UNEXPLAINED_FAILURE, "unexplained-failure")
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <signal.h>
 
+#include "tools/rules/capture_advice.h"
 #include "tools/rules/evidence.h"
 #include "tools/rules/pointer_words.h"
 #include "tools/rules/ranking.h"
@@ -89,6 +90,7 @@ static void suggest(struct finding *finding, const struct in_flight *in_flight, 
                              "inputs, such as its indices");
     else
         finding_fix(finding, "check the kernel's indices against the sizes of its buffers");
+    suggest_capture(finding, finding->process, finding->candidates.items[0]);
 }
 
 /* Without a signal, a fault cannot be told from a kill, so it is only claimed when something points at a launch. */

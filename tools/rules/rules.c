@@ -4,6 +4,7 @@
 #include <cuda.h>
 
 #include "base/map.h"
+#include "tools/rules/capture_advice.h"
 #include "tools/rules/offload.h"
 #include "tools/rules/recovery.h"
 #include "tools/support/text.h"
@@ -198,6 +199,7 @@ static void examine_process(const struct model *model, const struct process *pro
     note_offload_fallbacks(&inquiry);
     note_duplicate_runtimes(&inquiry);
     note_running_calls(&inquiry);
+    note_capture_misses(&inquiry);
 
     map_free(&roots.by_build);
     map_free(&roots.by_parent);

@@ -4,7 +4,9 @@
 struct _cl_mem {
     struct object object;
     size_t size;
-    char content[];
+    char *content;
+    cl_mem parent;
+    char own[];
 };
 
 /* The last three parameters of every command. */
@@ -49,8 +51,10 @@ static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size,
     if (!host != !(flags & (CL_MEM_COPY_HOST_PTR | CL_MEM_USE_HOST_PTR)))
         return refuse(status, CL_INVALID_HOST_PTR);
     cl_mem buffer = object_create(sizeof *buffer + size, context, status);
-    if (buffer)
+    if (buffer) {
         buffer->size = size;
+        buffer->content = buffer->own;
+    }
     if (buffer && host)
         memcpy(buffer->content, host, size);
     return buffer;
@@ -58,12 +62,34 @@ static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size,
 
 static cl_int get_buffer_info(cl_mem buffer, cl_mem_info name, QUERY_RESULT)
 {
+    if (name == CL_MEM_ASSOCIATED_MEMOBJECT)
+        return ANSWER(cl_mem, buffer->parent);
+    if (name == CL_MEM_OFFSET)
+        return ANSWER(size_t, buffer->parent ? (size_t)(buffer->content - buffer->parent->content) : 0);
     return name == CL_MEM_SIZE ? ANSWER(size_t, buffer->size) : CL_INVALID_VALUE;
 }
 
 static bool holds(cl_mem buffer, size_t offset, size_t size)
 {
     return buffer && offset <= buffer->size && size <= buffer->size - offset;
+}
+
+static cl_mem create_sub_buffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_type type, const void *place,
+                                cl_int *status)
+{
+    (void)flags;
+    const cl_buffer_region *region = place;
+    if (type != CL_BUFFER_CREATE_TYPE_REGION || !region || !holds(parent, region->origin, region->size))
+        return refuse(status, CL_INVALID_VALUE);
+    cl_mem part = object_create(sizeof *part, parent->object.context, status);
+    if (part)
+        *part = (struct _cl_mem){part->object, region->size, parent->content + region->origin, parent};
+    return part;
+}
+
+static cl_int mark(cl_command_queue queue, EVENTS)
+{
+    return COMPLETE(queue);
 }
 
 static cl_int read_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset, size_t size,
@@ -126,6 +152,8 @@ void add_queue_calls(cl_icd_dispatch *dispatch)
     dispatch->clCreateCommandQueueWithProperties = create_queue_with_properties;
     dispatch->clGetCommandQueueInfo = get_queue_info;
     dispatch->clCreateBuffer = create_buffer;
+    dispatch->clCreateSubBuffer = create_sub_buffer;
+    dispatch->clEnqueueMarkerWithWaitList = mark;
     dispatch->clGetMemObjectInfo = get_buffer_info;
     dispatch->clEnqueueReadBuffer = read_buffer;
     dispatch->clEnqueueWriteBuffer = write_buffer;

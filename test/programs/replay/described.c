@@ -140,7 +140,10 @@ int main(int count, char **words)
     static struct findings findings;
     *array_push(&process.builds) = &build;
     *array_push(&model.processes) = &process;
-    replay_run(&model, &(struct replay_settings){.timeout = 120, .device = -1, .creations = &creations}, &replay);
+    static const struct replay_settings settings = {.timeout = 120, .device = -1, .creations = &creations};
+    static struct steps steps;
+    steps = selection_steps(&model, &settings);
+    replay_run(&steps, &replay);
     json_print(stdout, replay_json(&model, &replay, &findings));
     return 0;
 }

@@ -6,6 +6,7 @@
  *   build=FILE      builds a source          load=FILE   builds a binary       save=FILE   writes the last binary
  *   compile=FILE    compiles a source        link        links all compiles so far
  *   buffers=KERNEL  shared=KERNEL  parts=KERNEL  images=KERNEL  oversized=KERNEL    launches with those arguments
+ *   chain=KERNEL    hidden=KERNEL  gated=KERNEL  series=KERNEL
  *
  * Memory is filled with ones, so a kernel can tell this run from a replay on zeros.
  */
@@ -184,6 +185,49 @@ static void launch_with_images(const char *name)
     launch(kernel, 4);
 }
 
+/* (global struct node *first): three nodes of {next, value}, each in shared virtual memory of its own */
+static void launch_with_chain(const char *name)
+{
+    cl_kernel kernel = clCreateKernel(program, name, NULL);
+    void *first = NULL;
+    for (uintptr_t value = 1; value <= 3; value++) {
+        uintptr_t node[] = {(uintptr_t)first, value};
+        first = clSVMAlloc(context, CL_MEM_READ_WRITE, sizeof node, 0);
+        check(clEnqueueSVMMemcpy(queue, CL_TRUE, first, node, sizeof node, 0, NULL, NULL));
+    }
+    check(clSetKernelArgSVMPointer(kernel, 0, first));
+    launch(kernel, 4);
+}
+
+/* As buffers=, but the host may not read `other`. */
+static void launch_with_hidden_buffer(const char *name)
+{
+    cl_kernel kernel = with_buffers(name);
+    set_object(kernel, 2,
+               clCreateBuffer(context, CL_MEM_COPY_HOST_PTR | CL_MEM_HOST_NO_ACCESS, sizeof ones, ones, NULL));
+    launch(kernel, 4);
+}
+
+/* As buffers=, but it waits for an event that is set only after the call has returned. */
+static void launch_gated(const char *name)
+{
+    cl_event gate = clCreateUserEvent(context, NULL);
+    check(clEnqueueNDRangeKernel(queue, with_buffers(name), 1, NULL, (size_t[]){4}, NULL, 1, &gate, NULL));
+    check(clSetUserEventStatus(gate, CL_COMPLETE));
+    check(clFinish(queue));
+}
+
+/* (global uint *state): 1 MiB, launched six times */
+static void launch_in_series(const char *name)
+{
+    static cl_uint state[1 << 18];
+    cl_kernel kernel = clCreateKernel(program, name, NULL);
+    set_object(kernel, 0, clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof state, state, NULL));
+    for (int time = 0; time < 6; time++)
+        check(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, (size_t[]){COUNT_OF(state)}, NULL, 0, NULL, NULL));
+    check(clFinish(queue));
+}
+
 static const struct {
     const char *name;
     void (*run)(const char *value);
@@ -200,6 +244,10 @@ static const struct {
     {"shared=", launch_with_shared_memory},
     {"parts=", launch_with_parts},
     {"images=", launch_with_images},
+    {"chain=", launch_with_chain},
+    {"hidden=", launch_with_hidden_buffer},
+    {"gated=", launch_gated},
+    {"series=", launch_in_series},
 };
 
 int main(int count, char **words)
