@@ -12,7 +12,7 @@ from harness import REPORT, ROOT, report, report_json
 from harness.opencl import BAD_SOURCE, GOOD_SOURCE, STEPS, Pocl
 
 COMMANDS = ["builds", "libs", "memory", "log", "extract", "replay"]
-READERS = [[], ["builds"], ["libs"], ["memory"], ["log"]]
+READERS = [[], ["--markdown"], ["--html"], ["timeline"], ["builds"], ["libs"], ["memory"], ["log"]]
 
 
 @pytest.fixture(scope="module")

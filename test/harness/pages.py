@@ -1,6 +1,7 @@
 """Reading cltrace-report's Markdown, HTML and timelines as their consumers do."""
 
 import json
+import re
 import shutil
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -74,6 +75,11 @@ def output(*words, **options):
     return result.stdout
 
 
+def commands():
+    """Those that --help lists."""
+    return re.findall(r"^  (\S+)", output("--help").split("Commands:\n")[1].split("\n\n")[0], re.MULTILINE)
+
+
 def render_markdown(text):
     """As GitHub would, but with raw HTML let through, so that any that escaped shows."""
     require(shutil.which("cmark-gfm"), "cmark-gfm")
@@ -91,7 +97,9 @@ def history_of(page):
     """What the first process's charts draw, with each bar as a dictionary."""
     history = json.loads(page.find("div", "history")[0].text)
     keys, flat = ("began", "length", "lane", "kind", "name", "number", "count"), history["spans"]
-    history["spans"] = [dict(zip(keys, flat[at : at + len(keys)], strict=True)) for at in range(0, len(flat), len(keys))]
+    history["spans"] = [
+        dict(zip(keys, flat[at : at + len(keys)], strict=True)) for at in range(0, len(flat), len(keys))
+    ]
     for span in history["spans"]:
         span.update(lane=history["lanes"][span["lane"]], name=history["names"][span["name"]])
     return history

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "tools/cmd/help.h"
+#include "tools/cmd/suggest.h"
 #include "tools/support/text.h"
 
 static const struct command *const commands[] = {
@@ -45,6 +46,11 @@ static const struct command_option *find_option(const struct command *command, c
             return option;
         }
     }
+    const struct command_option *meant = suggest_option(command, word);
+    if (meant)
+        die("unknown option %s; did you mean --%s?", word, meant->name);
+    if (!command->name && find_command(word + strspn(word, "-")))
+        die("unknown option %s; did you mean the command %s?", word, word + strspn(word, "-"));
     reject(command, "unknown option", word);
 }
 
@@ -62,30 +68,29 @@ static int take_option(struct invocation *invocation, char **words)
     return 1 + takes_next;
 }
 
-/* The number of insertions, deletions and replacements that turn one short word into the other. */
-static size_t edit_distance(const char *from, const char *to, size_t limit)
-{
-    while (*from && *from == *to)
-        from++, to++;
-    if (!*from || !*to)
-        return strlen(from) + strlen(to);
-    if (limit == 0)
-        return 1;
-    size_t best = edit_distance(from + 1, to + 1, limit - 1);
-    size_t deleted = edit_distance(from + 1, to, limit - 1), inserted = edit_distance(from, to + 1, limit - 1);
-    best = deleted < best ? deleted : best;
-    return 1 + (inserted < best ? inserted : best);
-}
-
 /* Without this, a mistyped command would be reported as a missing trace. */
 static void reject_mistyped_command(const char *word)
 {
-    if (access(word, F_OK) == 0 || strlen(word) < 3)
+    if (access(word, F_OK) == 0)
         return;
-    for (size_t limit = 1; limit <= 2; limit++)
-        for (const struct command *const *command = commands; *command; command++)
-            if (edit_distance(word, (*command)->name, limit) <= limit)
-                die("%s is neither a command nor a file; did you mean %s?", word, (*command)->name);
+    const struct command *command = suggest_command(word);
+    const struct command_option *option = suggest_option(&command_verdict, word);
+    if (find_command(word))
+        die("the command %s must come first, before any option", word);
+    if (command || option)
+        die("%s is neither a command nor a file; did you mean %s%s?", word, command ? "" : "--",
+            command ? command->name : option->name);
+}
+
+static void give_help(const char *name)
+{
+    const struct command *command = name ? find_command(name) : &command_verdict,
+                         *meant = command ? NULL : suggest_command(name);
+    if (meant)
+        die("there is no command %s; did you mean %s?", name, meant->name);
+    if (!command)
+        reject(&command_verdict, "there is no command", name);
+    help_print(command, commands);
 }
 
 /* False if the command line only asked for a text, which has been printed. */
@@ -94,6 +99,8 @@ static bool parse(struct invocation *invocation, char **words)
     bool options_ended = false;
     while (*words) {
         if (options_ended || (*words)[0] != '-' || !(*words)[1]) {
+            if (!invocation->command->name && !options_ended && invocation->traces.count == 0)
+                reject_mistyped_command(*words);
             *array_push(&invocation->traces) = *words++;
         } else if (strcmp(*words, "--") == 0) {
             options_ended = true;
@@ -119,8 +126,10 @@ enum exit_status command_main(int count, char **words)
 {
     const struct command *named = count > 1 ? find_command(words[1]) : NULL;
     struct invocation invocation = {.command = named ? named : &command_verdict};
-    if (!named && count > 1 && words[1][0] != '-')
-        reject_mistyped_command(words[1]);
+    if (count > 1 && strcmp(words[1], "help") == 0 && access("help", F_OK) != 0) {
+        give_help(words[2]);
+        return EXIT_CLEAN;
+    }
 
     enum exit_status status = EXIT_CLEAN;
     if (parse(&invocation, words + (count > 0) + (named != NULL)))

@@ -1,6 +1,8 @@
 #include "tools/output/facts.h"
 
+#include "base/map.h"
 #include "tools/rules/phrase.h"
+#include "tools/support/terminal.h"
 
 static const char *device_words(const struct process *process, const struct device *device)
 {
@@ -47,4 +49,24 @@ void facts_each_variable(const struct process *process, fact_printer *print, voi
         print(context, phrase("%.*s", (int)(end - *variable), *variable), end + (*end == '='));
     }
     array_free(&sorted);
+}
+
+void facts_print_failed_calls(FILE *out, const struct process *process)
+{
+    array_each (item, &process->failures) {
+        const struct failure *failure = *item;
+        terminal_line(out, "%s (%s)%s%s", phrase_outcome(&failure->call), phrase_place(NULL, &failure->call),
+                      failure->symbol ? phrase(", for %s", phrase_symbol(failure->symbol)) : "",
+                      failure->count > 1 ? phrase(", %s", phrase_count(failure->count, "time")) : "");
+    }
+    array_each (open, &process->open_calls)
+        terminal_line(out, "%s (%s)", phrase_outcome(&open->call), phrase_place(NULL, &open->call));
+
+    struct map said = {0};
+    array_each (message, &process->messages) {
+        uint64_t key = hash_bytes(message->text, strlen(message->text));
+        if (message->is_error && !map_get(&said, key) && map_put(&said, key, message))
+            terminal_line(out, "the driver says: %s", message->text);
+    }
+    map_free(&said);
 }

@@ -1,5 +1,7 @@
-/* What a maintainer asks about a process's surroundings, as labelled lines for any format to lay out. */
+/* What a maintainer asks about a process besides the verdict, for any format to lay out. */
 #pragma once
+
+#include <stdio.h>
 
 #include "tools/model/process.h"
 
@@ -11,3 +13,7 @@ void facts_each(const struct process *process, fact_printer *print, void *contex
 
 /* The recorded variables, in order of name. */
 void facts_each_variable(const struct process *process, fact_printer *print, void *context);
+
+/* A line of plain text for each kind of failed call, each call that never returned, and each complaint of the driver.
+ */
+void facts_print_failed_calls(FILE *out, const struct process *process);

@@ -1,6 +1,7 @@
 /* The page's timeline and memory chart, as data for page.js to draw, each with a table that needs no script. */
 #include <inttypes.h>
 
+#include "tools/output/facts.h"
 #include "tools/output/html.h"
 #include "tools/output/json.h"
 #include "tools/rules/phrase.h"
@@ -147,6 +148,18 @@ static void write_kernels(struct page *page, const struct process *process)
     array_free(&launched);
 }
 
+static void write_failed_calls(FILE *out, const struct process *process)
+{
+    struct draft lines;
+    facts_print_failed_calls(draft_begin(&lines), process);
+    if (draft_bytes(&lines).size) {
+        html(out, "<details><summary>All failed calls, harmless ones too</summary><pre>");
+        html_lines(out, draft_bytes(&lines));
+        html(out, "</pre></details>\n");
+    }
+    draft_end(&lines);
+}
+
 static void write_holders(FILE *out, const struct process *process)
 {
     struct holders holders = memory_holders(process);
@@ -213,6 +226,7 @@ void html_activity(struct page *page, const struct process_history *history)
     else
         html(page->out, "<p class=\"quiet\">Nothing was built, launched or copied, and no call failed.</p>\n");
     write_kernels(page, history->process);
+    write_failed_calls(page->out, history->process);
     write_memory(page, history);
     html(page->out, "</div>\n");
 }

@@ -1,5 +1,4 @@
 /* The verdict for an issue: the first findings in the open, and the background folded. */
-#include "base/map.h"
 #include "tools/output/builds.h"
 #include "tools/output/facts.h"
 #include "tools/output/markdown.h"
@@ -74,26 +73,6 @@ static void print_failed_builds(FILE *out, const struct process *process)
             build_print(out, process, *build);
 }
 
-static void print_failed_calls(FILE *out, const struct process *process)
-{
-    array_each (item, &process->failures) {
-        const struct failure *failure = *item;
-        terminal_line(out, "%s (%s)%s%s", phrase_outcome(&failure->call), phrase_place(NULL, &failure->call),
-                      failure->symbol ? phrase(", for %s", phrase_symbol(failure->symbol)) : "",
-                      failure->count > 1 ? phrase(", %s", phrase_count(failure->count, "time")) : "");
-    }
-    array_each (open, &process->open_calls)
-        terminal_line(out, "%s (%s)", phrase_outcome(&open->call), phrase_place(NULL, &open->call));
-
-    struct map said = {0};
-    array_each (message, &process->messages) {
-        uint64_t key = hash_bytes(message->text, strlen(message->text));
-        if (message->is_error && !map_get(&said, key) && map_put(&said, key, message))
-            terminal_line(out, "the driver says: %s", message->text);
-    }
-    map_free(&said);
-}
-
 static void print_failed_loads(FILE *out, const struct process *process)
 {
     array_each (item, &process->loads) {
@@ -133,8 +112,8 @@ static void write_background(struct draft *page, const struct process *process, 
         const char *summary;
         void (*print)(FILE *, const struct process *);
     } folds[] = {
-        {"Environment", print_environment},    {"Failed builds", print_failed_builds},
-        {"Failed calls", print_failed_calls},  {"Libraries that did not load", print_failed_loads},
+        {"Environment", print_environment},         {"Failed builds", print_failed_builds},
+        {"Failed calls", facts_print_failed_calls}, {"Libraries that did not load", print_failed_loads},
         {"Loaded libraries", print_libraries},
     };
     for (size_t index = 0; index < COUNT_OF(folds); index++) {

@@ -110,3 +110,17 @@ bool next_line(struct bytes *rest, struct bytes *line)
         line->size--;
     return true;
 }
+
+size_t edit_distance(const char *from, const char *to, size_t limit)
+{
+    while (*from && *from == *to)
+        from++, to++;
+    if (!*from || !*to)
+        return strlen(from) + strlen(to);
+    if (limit == 0)
+        return 1;
+    size_t best = edit_distance(from + 1, to + 1, limit - 1);
+    size_t deleted = edit_distance(from + 1, to, limit - 1), inserted = edit_distance(from, to + 1, limit - 1);
+    best = deleted < best ? deleted : best;
+    return 1 + (inserted < best ? inserted : best);
+}

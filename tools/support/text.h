@@ -33,3 +33,6 @@ char *string_copy(struct bytes bytes);
 
 /* Splits the next line off `rest`, without its LF or CRLF. False at the end. */
 bool next_line(struct bytes *rest, struct bytes *line);
+
+/* How many insertions, deletions and replacements turn one word into the other; only exact up to a small `limit`. */
+size_t edit_distance(const char *from, const char *to, size_t limit);
