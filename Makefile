@@ -17,7 +17,8 @@ SHIM_OBJECTS := $(call objects,shim/*.c shim/*/*.c shim/*/*.S)
 TOOL_OBJECTS := $(call objects,tools/*/*.c)
 
 # Static, so that the tools start on any machine that a trace is carried to.
-TOOL_LIBS := -l:libarchive.a -l:libnettle.a -l:libbz2.a -l:liblzma.a \
+# Dropping unused sections drops libarchive's other formats, and the libraries that those would need.
+TOOL_LIBS := -Wl,--gc-sections -l:libarchive.a -l:libnettle.a -l:libbz2.a -l:liblzma.a \
 	-l:libjansson.a -l:libelf.a -l:libz.a -l:liblz4.a -l:libzstd.a -l:libstdc++.a -ldl -lpthread
 
 .PHONY: all clean test-programs

@@ -32,6 +32,7 @@ enum record_type {
     RECORD_LIMITS = 25,
     RECORD_FULL_FOLDER = 26,
     RECORD_HELD = 27,
+    RECORD_BUNDLED = 29,
     RECORD_FAT_BINARY = 30,
     RECORD_GAP = 255, /* never written: the reader's sign that a journal lost chunks here */
 };
@@ -161,7 +162,9 @@ enum field_style {
     X(133, FREE, "free", UNSIGNED)                                                                                     \
     X(134, HINT, "hint", HEX)                                                                                          \
     X(135, POINTERS, "pointers", HIDDEN)                                                                               \
-    X(136, MARK, "mark", HIDDEN)
+    X(136, MARK, "mark", HIDDEN)                                                                                       \
+    X(185, EVIDENCE, "evidence", TEXT)                                                                                 \
+    X(186, FIX, "fix", TEXT)
 
 enum field {
     FIELD_NONE,

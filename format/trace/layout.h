@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <string.h>
 
 #define TRACE_VERSION 1
 #define CHUNK_MAGIC "cltrace" /* with its NUL */
@@ -15,6 +16,20 @@ enum {
     SKIPPABLE_HEADER_SIZE = 8,
     MAX_CHUNK_SIZE = REGION_SIZE - RAW_FRAME_HEADER_SIZE,
 };
+
+/* The header of a frame whose one block holds `size` bytes as they are. */
+static inline void frame_raw_header(uint8_t header[RAW_FRAME_HEADER_SIZE], uint32_t size)
+{
+    enum {
+        SINGLE_SEGMENT_WITH_64_BIT_SIZE = 0xe0,
+        LAST_RAW_BLOCK = 1
+    };
+    uint32_t block = size << 3 | LAST_RAW_BLOCK;
+    memcpy(header, &(uint32_t){ZSTD_FRAME_MAGIC}, 4);
+    header[4] = SINGLE_SEGMENT_WITH_64_BIT_SIZE;
+    memcpy(header + 5, &(uint64_t){size}, 8);
+    memcpy(header + 13, &block, 3);
+}
 
 enum chunk_kind {
     CHUNK_HEAD = 1, /* holds a struct stream_status */

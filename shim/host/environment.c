@@ -35,7 +35,7 @@ bool names_a_credential(const char *name, size_t length)
     return false;
 }
 
-bool has_url_password(const char *text)
+static bool has_url_password(const char *text)
 {
     for (const char *scheme = strstr(text, "://"); scheme; scheme = strstr(scheme + 1, "://")) {
         const char *authority = scheme + strlen("://");
@@ -45,11 +45,23 @@ bool has_url_password(const char *text)
     return false;
 }
 
+bool holds_credential(const char *text)
+{
+    for (const char *sign = strchr(text, '='); sign && sign[1]; sign = strchr(sign + 1, '=')) {
+        const char *name = sign;
+        while (name > text && !strchr(" =?&,;:/", name[-1]))
+            name--;
+        if (names_a_credential(name, (size_t)(sign - name)))
+            return true;
+    }
+    return has_url_password(text);
+}
+
 bool is_recordable_variable(const char *entry)
 {
     for (size_t i = 0; i < COUNT_OF(allowed); i++) {
         if (starts_with(entry, allowed[i]))
-            return !names_a_credential(entry, strcspn(entry, "=")) && !has_url_password(entry);
+            return !names_a_credential(entry, strcspn(entry, "=")) && !holds_credential(entry);
     }
     return false;
 }

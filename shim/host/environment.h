@@ -10,5 +10,5 @@ bool is_recordable_variable(const char *entry);
 /* Whether the first `length` characters look like the name of a password, token or key. */
 bool names_a_credential(const char *name, size_t length);
 
-/* Whether the text holds a URL with a user part: scheme://user:password@host */
-bool has_url_password(const char *text);
+/* Whether the text holds a setting such as token=VALUE, or a URL such as scheme://user:password@host */
+bool holds_credential(const char *text);

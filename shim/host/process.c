@@ -42,7 +42,7 @@ static void put_command(struct record_writer *record)
         bool names_secret = (is_option || word[name_length]) && names_a_credential(word, name_length);
         if (names_secret && word[name_length])
             word[name_length + 1] = '\0';
-        bool is_secret = (follows_secret_option && !is_option) || has_url_password(word);
+        bool is_secret = (follows_secret_option && !is_option) || holds_credential(word);
         record_put_bytes(record, FIELD_COMMAND, bytes_of(is_secret ? "(withheld)" : word));
         follows_secret_option = names_secret && !word[name_length];
     }

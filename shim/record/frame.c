@@ -14,19 +14,6 @@ enum {
 
 static struct workspace *pool[8];
 
-void frame_raw_header(uint8_t header[RAW_FRAME_HEADER_SIZE], uint32_t size)
-{
-    enum {
-        SINGLE_SEGMENT_WITH_64_BIT_SIZE = 0xe0,
-        LAST_RAW_BLOCK = 1
-    };
-    uint32_t block = size << 3 | LAST_RAW_BLOCK;
-    memcpy(header, &(uint32_t){ZSTD_FRAME_MAGIC}, 4);
-    header[4] = SINGLE_SEGMENT_WITH_64_BIT_SIZE;
-    memcpy(header + 5, &(uint64_t){size}, 8);
-    memcpy(header + 13, &block, 3);
-}
-
 void frame_skippable_header(uint8_t header[SKIPPABLE_HEADER_SIZE], uint32_t size)
 {
     memcpy(header, (uint32_t[]){SKIPPABLE_FRAME_MAGIC, size - SKIPPABLE_HEADER_SIZE}, SKIPPABLE_HEADER_SIZE);

@@ -6,9 +6,6 @@
 
 #include "format/trace/layout.h"
 
-/* The header of a frame whose one block holds `size` bytes as they are. */
-void frame_raw_header(uint8_t header[RAW_FRAME_HEADER_SIZE], uint32_t size);
-
 /* The header of a frame that decoders skip; `size` includes the header. */
 void frame_skippable_header(uint8_t header[SKIPPABLE_HEADER_SIZE], uint32_t size);
 

@@ -44,7 +44,7 @@ struct invocation {
 extern const struct command command_verdict, command_builds, command_libs, command_memory, command_log, command_extract,
     command_replay, command_doctor;
 
-extern const struct command command_timeline;
+extern const struct command command_timeline, command_bundle;
 
 /* The commands that have a name, and then NULL. */
 const struct command *const *command_list(void);

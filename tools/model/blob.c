@@ -43,6 +43,11 @@ void blob_add_part(struct process *process, const struct event *event)
             (struct piece){event->chunk, (uint32_t)(data.data - event->chunk_start), (uint32_t)data.size};
 }
 
+const struct blob *blob_numbered(const struct process *process, uint64_t id)
+{
+    return blob_by_id(process, id);
+}
+
 const struct blob *blob_of(const struct process *process, struct value value)
 {
     if (value.kind == VALUE_BLOB)
@@ -88,6 +93,11 @@ struct bytes blob_bytes(const struct blob *blob)
 uint64_t blob_size(const struct blob *blob)
 {
     return blob ? blob->size : 0;
+}
+
+uint64_t blob_stored_size(const struct blob *blob)
+{
+    return blob ? blob->present : 0;
 }
 
 bool blob_is_whole(const struct blob *blob)

@@ -4,12 +4,19 @@
 #include "base/bytes.h"
 
 struct blob;
+struct process;
+
+/* By its id in the trace. Never NULL. */
+const struct blob *blob_numbered(const struct process *process, uint64_t id);
 
 /* The contents, followed by a NUL that `size` leaves out; valid as long as the model. Empty for NULL. */
 struct bytes blob_bytes(const struct blob *blob);
 
 /* The size that the program had, without reading the contents. 0 for NULL. */
 uint64_t blob_size(const struct blob *blob);
+
+/* How much of that the trace holds. */
+uint64_t blob_stored_size(const struct blob *blob);
 
 /* False if the trace lost some of it, to the size cap or a cut; blob_bytes() then gives the leading part. */
 bool blob_is_whole(const struct blob *blob);

@@ -105,6 +105,11 @@ static void copy_argument(const struct process *process, const struct call *call
         if (target)
             *array_push(&argument->pointers) = (struct argument_pointer){(uint32_t)offset, word, *target};
     }
+    /* The zeros that a bundle put in its place must not pass for the value. */
+    if (process->bundled.flags & BUNDLED_WITHOUT_SOURCE && !argument->pointers.count) {
+        free(argument->value);
+        argument->value = NULL;
+    }
 }
 
 static unsigned read_triple(uint64_t triple[3], struct bytes fields, enum field field, uint64_t unused)

@@ -50,6 +50,9 @@ static void read_event(struct process *process, const struct event *event)
     case RECORD_ADDRESS_MAP:
         memory_read_address_map(process, event->fields);
         break;
+    case RECORD_BUNDLED:
+        bundled_read(process, event->fields);
+        break;
     case RECORD_HELD:
         calls_read_held(process, event->fields);
         break;
@@ -186,14 +189,9 @@ static void begin_progress(const struct model *model, const struct model_observe
     progress_begin(chunks);
 }
 
-/* Every file is checked before any is read, so that unusable input stops the program before it has printed anything. */
-void model_read(struct model *model, char *const *paths, size_t count, const struct model_observer *observer)
+void model_read_files(struct model *model, const struct model_observer *observer)
 {
     static const struct model_observer nobody;
-    *model = (struct model){0};
-    budget_begin();
-    for (size_t i = 0; i < count; i++)
-        input_each_file(paths[i], add_file, model);
     if (observer && observer->reading_begins)
         observer->reading_begins(observer->context, earliest_start(model));
     begin_progress(model, observer);
@@ -204,4 +202,14 @@ void model_read(struct model *model, char *const *paths, size_t count, const str
         }
     }
     progress_end();
+}
+
+/* Every file is checked before any is read, so that unusable input stops the program before it has printed anything. */
+void model_read(struct model *model, char *const *paths, size_t count, const struct model_observer *observer)
+{
+    *model = (struct model){0};
+    budget_begin();
+    for (size_t i = 0; i < count; i++)
+        input_each_file(paths[i], add_file, model);
+    model_read_files(model, observer);
 }

@@ -26,3 +26,6 @@ struct model {
  * input that cannot be used. `observer` may be NULL. The model lives until the program ends.
  */
 void model_read(struct model *model, char *const *paths, size_t count, const struct model_observer *observer);
+
+/* The same for the indexed files that `model->files` lists already. */
+void model_read_files(struct model *model, const struct model_observer *observer);

@@ -1,6 +1,7 @@
 /* One traced process. Everything here is owned by the model. */
 #pragma once
 
+#include "tools/model/bundled.h"
 #include "tools/model/capture.h"
 #include "tools/model/in_flight.h"
 #include "tools/model/library.h"
@@ -61,6 +62,7 @@ struct process {
     bool complete;           /* it closed its trace, and the whole file is here */
     uint64_t dropped_events; /* to the size cap */
     ARRAY(char *) losses;    /* a sentence for each way in which the trace is incomplete: a cut, damage, a full disk */
+    struct bundled bundled;
 
     unsigned driver_version[API_COUNT]; /* as the API reports it: 13000 for CUDA 13.0; 0 if unknown */
     ARRAY(struct device *) devices;

@@ -210,3 +210,6 @@ struct graph *queue_capture(const struct queue *queue); /* NULL unless its work 
 void queue_join_capture(struct queue *queue, struct graph *capture);
 void queues_read_gap(struct process *process);
 void queue_call_ends(struct process *process, struct thread *thread, const struct frame *frame);
+
+/* bundled.c */
+void bundled_read(struct process *process, struct bytes fields);

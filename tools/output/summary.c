@@ -27,6 +27,20 @@ static void print_loss(FILE *out, size_t *count, const struct process *process, 
         terminal_line(out, "the trace of %s is incomplete: %s", phrase_process(process), loss);
 }
 
+static void print_bundling(FILE *out, const struct model *model)
+{
+    uint64_t flags = 0;
+    array_each (process, &model->processes)
+        flags |= (*process)->bundled.flags;
+    if (flags & BUNDLED_REDACTED)
+        terminal_line(out, "bundled with --redact: user and host names are stand-ins, and command arguments are gone");
+    if (flags & BUNDLED_WITHOUT_SOURCE)
+        terminal_line(out, "bundled with --no-source: code is gone, and arguments other than pointers read as zeros");
+    if (flags & BUNDLED_WITH_FINDINGS)
+        terminal_line(out,
+                      "the findings were made by the sender's cltrace, before the bundle left out parts of the trace");
+}
+
 void summary_print_losses(FILE *out, const struct model *model)
 {
     size_t count = 0;
@@ -35,9 +49,10 @@ void summary_print_losses(FILE *out, const struct model *model)
         array_each (loss, &process->losses)
             print_loss(out, &count, process, *loss);
         if (process->dropped_events)
-            print_loss(out, &count, process,
-                       phrase("%s went to keep it under CLTRACE_MAX_SIZE",
-                              phrase_count(process->dropped_events, "older event")));
+            print_loss(
+                out, &count, process,
+                phrase("%s went to keep it under %s", phrase_count(process->dropped_events, "older event"),
+                       process->bundled.flags & BUNDLED_TRIMMED ? "the bundle's size limit" : "CLTRACE_MAX_SIZE"));
         if (process->end == END_RUNNING)
             print_loss(out, &count, process, "the process is still running");
         else if (!process->complete && process->losses.count == 0)
@@ -47,6 +62,7 @@ void summary_print_losses(FILE *out, const struct model *model)
     }
     if (count > MOST_LOSSES)
         terminal_line(out, "and %zu more such lines: --json has them all", count - MOST_LOSSES);
+    print_bundling(out, model);
 }
 
 void summary_print_heading(FILE *out, const struct model *model, const struct process *process)

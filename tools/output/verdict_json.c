@@ -69,6 +69,12 @@ static json_t *process_json(const struct process *process)
                             json_integer(process->end_value));
     json_object_set_new(object, "complete", json_boolean(process->complete));
     json_object_set_new(object, "losses", json_of_texts(process->losses.items, process->losses.count));
+    uint64_t flags = process->bundled.flags;
+    if (flags)
+        json_object_set_new(object, "bundled",
+                            json_pack("{s:b, s:b, s:b, s:b}", "redacted", !!(flags & BUNDLED_REDACTED), "no_source",
+                                      !!(flags & BUNDLED_WITHOUT_SOURCE), "trimmed", !!(flags & BUNDLED_TRIMMED),
+                                      "carries_findings", !!(flags & BUNDLED_WITH_FINDINGS)));
     return object;
 }
 

@@ -1,5 +1,6 @@
 /* Offers each incident to the rules, folds consequences and repeats into their cause, and weighs what is left. */
 #include "tools/rules/rules.h"
+#include "tools/rules/carried.h"
 
 #include <cuda.h>
 
@@ -212,4 +213,5 @@ void rules_run(const struct model *model, struct findings *findings)
     array_each (process, &model->processes)
         examine_process(model, *process, findings);
     findings_settle(findings);
+    findings_take_carried(model, findings);
 }

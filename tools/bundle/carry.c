@@ -1,0 +1,99 @@
+#include "tools/bundle/carry.h"
+
+static uint64_t flags_of(const struct survey *survey, const struct plan *plan)
+{
+    const struct stream *stream = survey->stream;
+    uint64_t flags = survey->process->bundled.flags & ~(uint64_t)(plan->keeps_carried ? 0 : BUNDLED_WITH_FINDINGS);
+    return flags | (plan->censor.names ? BUNDLED_REDACTED : 0) | (plan->censor.quotes ? BUNDLED_WITHOUT_SOURCE : 0) |
+           (plan->is_trimmed ? BUNDLED_TRIMMED : 0) | (plan->carried ? BUNDLED_WITH_FINDINGS : 0) |
+           (stream->is_cut ? BUNDLED_CUT : 0) | (stream->damaged || !stream->has_head ? BUNDLED_DAMAGED : 0) |
+           (stream->is_live ? BUNDLED_LIVE : 0);
+}
+
+static void put_finding(struct record_writer *record, const struct finding *finding, size_t rank)
+{
+    record_put_number(record, FIELD_INDEX, rank);
+    record_put_bytes(record, FIELD_NAME, bytes_of(cause_id(finding->cause)));
+    record_put_number(record, FIELD_KIND, finding->severity);
+    record_put_number(record, FIELD_COUNT, finding->repeats);
+    record_put_number(record, FIELD_VALUE, finding->other_processes);
+    record_put_bytes(record, FIELD_TEXT, bytes_of(finding->title));
+    if (finding->fix)
+        record_put_bytes(record, FIELD_FIX, bytes_of(finding->fix));
+    array_each (line, &finding->evidence)
+        record_put_bytes(record, FIELD_EVIDENCE, bytes_of(*line));
+}
+
+void carry_write(struct writer *writer, const struct event *place, const struct survey *survey, const struct plan *plan)
+{
+    static uint8_t buffer[MAX_RECORD_SIZE];
+    struct record_writer record = record_begin(RECORD_BUNDLED, buffer, sizeof buffer);
+    record_put_number(&record, FIELD_FLAGS, flags_of(survey, plan));
+    writer_add(writer, place, record_finish(&record));
+    for (size_t rank = 0; plan->carried && rank < plan->carried->list.count; rank++) {
+        const struct finding *finding = plan->carried->list.items[rank];
+        if (map_get(plan->surveys, (uintptr_t)finding->process) != survey)
+            continue;
+        record = record_begin(RECORD_BUNDLED, buffer, sizeof buffer);
+        put_finding(&record, finding, rank);
+        writer_add(writer, place, record_finish(&record));
+    }
+}
+
+/* Returns whether anything is left. */
+static bool censor_line(const struct censor *censor, char **line)
+{
+    struct text shown = {0};
+    censor_apply(censor, NULL, CONTENT_MESSAGE, bytes_of(*line), &shown);
+    free(*line);
+    *line = text_take(&shown);
+    return **line;
+}
+
+void carry_censor(const struct censor *censor, struct findings *findings)
+{
+    array_each (item, &findings->list) {
+        struct finding *finding = *item;
+        if (!censor_line(censor, &finding->title)) {
+            free(finding->title);
+            finding->title = string_format(WITHHELD);
+        }
+        if (finding->fix)
+            censor_line(censor, &finding->fix);
+        size_t kept = 0;
+        array_each (line, &finding->evidence) {
+            if (censor_line(censor, line))
+                finding->evidence.items[kept++] = *line;
+            else
+                free(*line);
+        }
+        finding->evidence.count = kept;
+    }
+}
+
+bool carry_have_same_causes(const struct findings *left, const struct findings *right)
+{
+    for (size_t i = 0; i < left->list.count && i < right->list.count; i++) {
+        const struct finding *first = left->list.items[i], *second = right->list.items[i];
+        if (first->cause != second->cause || first->severity != second->severity)
+            return false;
+    }
+    return left->list.count == right->list.count;
+}
+
+static bool says_all_of(const struct finding *finding, const struct finding *wanted)
+{
+    size_t found = 0;
+    array_each (line, &finding->evidence)
+        found += found < wanted->evidence.count && strcmp(*line, wanted->evidence.items[found]) == 0;
+    return found == wanted->evidence.count && finding->repeats == wanted->repeats &&
+           strcmp(finding->title, wanted->title) == 0 && strcmp(finding->fix ?: "", wanted->fix ?: "") == 0;
+}
+
+bool carry_is_needless(const struct findings *wanted, const struct findings *of_copy)
+{
+    bool is_needless = carry_have_same_causes(wanted, of_copy);
+    for (size_t i = 0; is_needless && i < wanted->list.count; i++)
+        is_needless = says_all_of(of_copy->list.items[i], wanted->list.items[i]);
+    return is_needless;
+}
