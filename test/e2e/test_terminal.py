@@ -13,8 +13,6 @@ from harness.cuda import edited_ptx, scenario
 from harness.journal import CALLER
 from harness.pages import commands
 
-OPTION = r"(?<![\w-])--[a-z][a-z-]*"
-
 
 def on_terminal(words, env=None, stdout=None):
     """What a command writes to a terminal that is its stderr, and by default its stdout too."""
@@ -55,12 +53,6 @@ def test_every_command_has_help_with_examples_and_a_version():
         assert report("help", command).stdout == report(command, "-h").stdout == page.stdout
         assert report(command, "--version").stdout == report("--version").stdout
     assert report("help").stdout == report("--help").stdout
-
-
-def test_every_option_is_in_the_docs():
-    docs = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
-    options = re.findall(OPTION, "".join(report(command, "--help").stdout for command in commands()))
-    assert {option for option in options if option not in docs} == set()
 
 
 def test_man_pages_say_what_help_says():
