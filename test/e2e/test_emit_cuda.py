@@ -3,8 +3,8 @@
 import re
 
 import pytest
-from harness import BUILD, ROOT, hip, report_json, traced, traced_like_untraced
-from harness.compilers import require_toolkit, trace_on_driver, trace_script
+from harness import BUILD, ROOT, hip, report, report_json, traced, traced_like_untraced
+from harness.compilers import PROGRAMS, require_toolkit, trace_on_driver, trace_script
 from harness.cuda import PTX, edited_ptx, image, scenario
 from harness.emit import assert_ends, emit
 
@@ -79,6 +79,22 @@ def test_nvrtc_gets_its_headers_files_options_and_name_expressions(tmp_path):
     again = emit(result.trace, tmp_path).run()
     assert_ends(again, 1, "nvrtcCompileProgram failed with NVRTC_ERROR_COMPILATION")
     assert re.findall(r"error: (.*)", again.stdout)[0] == 'identifier "absent" is undefined'
+
+
+def test_a_link_and_a_compile_that_it_took_are_emitted_apart(tmp_path):
+    require_toolkit("libnvrtc", "libnvJitLink")
+    trace = traced([PROGRAMS / "linked"], tmp_path).trace
+    assert_ends(emit(trace, tmp_path, "--build", "3").run(), 0, "ok:")
+    assert "-DEDITED" in emit(trace, tmp_path, "--build", "1", "--options", "-DEDITED").code
+
+
+def test_an_edit_that_the_program_would_lack_is_refused(fake_driver):
+    require_toolkit("libnvrtc")
+    source = b'extern "C" __global__ void fill() {}'
+    text = f"load(compile_source({source}, b'--no-cache'), b'fill')"
+    trace = trace_on_driver(fake_driver, text, "loaded\n").trace
+    result = report("replay", "--emit", fake_driver.scratch / "none", "--build", "2", "--options", "-G", trace)
+    assert (result.returncode, "the edit is to build 1" in result.stderr) == (2, True), result.stderr
 
 
 def test_nvjitlink_names_what_is_missing(tmp_path):

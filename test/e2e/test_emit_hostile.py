@@ -74,3 +74,13 @@ def test_a_folder_a_header_and_a_log(tmp_path):
     again = emitted.run(pocl.env)
     assert_plain(emitted, again.stdout)
     assert "in the header MARK<script>" in again.stdout
+
+
+def test_an_opencl_kernels_name(tmp_path):
+    pocl = Pocl(tmp_path)
+    source = pocl.file("source.cl", GOOD_SOURCE)
+    emitted = emit(pocl.trace([STEPS, "source", source, "launch", os.fsdecode(HOSTILE), "exit", 1]).trace, tmp_path)
+    again = emitted.run(pocl.env)
+    assert_plain(emitted, again.stdout)
+    assert "MARK" in emitted.code
+    assert again.stdout.endswith("clCreateKernel failed with CL_INVALID_KERNEL_NAME (-46)\n")

@@ -68,6 +68,9 @@ def test_a_cached_binary_gets_its_source_from_the_run_that_compiled_it(scenario)
     (emitted.folder / "build-1/source.cl").unlink()
     assert_ends(run_here(scenario, emitted), 0, "ran:")
 
+    edited = emit(using, scenario.root, "--source", scenario.write("edit.cl", "#error edited"), compiling)
+    assert_ends(run_here(scenario, edited), 1, "clBuildProgram failed")
+
 
 def test_a_failed_build_fails_again_with_the_headers_as_they_were(scenario):
     scenario.write("include/value.h", '#include "../a b/.inner.h"\n')
@@ -119,3 +122,16 @@ def test_nothing_is_written_over_or_beside_other_files(scenario):
         result = report("replay", "--emit", place, trace)
         assert (result.returncode, message in result.stderr) == (2, True), result.stderr
     assert [path.name for path in scenario.work.iterdir()] == ["empty.cl"]
+
+
+def test_a_choice_is_asked_for_and_each_option_makes_it(scenario):
+    steps = [f"build={KERNELS}", "buffers=checks_inputs", "parts=checks_parts"]
+    trace = scenario.record(*steps)
+    for options, words in [([], "--launch 2 (checks_parts)"), (["--json"], "--json has no effect")]:
+        result = report("replay", "--emit", scenario.root / "none", *options, trace)
+        assert (result.returncode, words in result.stderr) == (2, True), result.stderr
+    assert not (scenario.root / "none").exists()
+
+    assert "launch 2 of checks_parts" in emit(trace, scenario.root, "--kernel", "*parts").stdout
+    assert ": build 1 " in emit(trace, scenario.root, "--build", "1").stdout
+    assert "from opencl (pid" in emit(trace, scenario.root, "--launch", "1", scenario.record(*steps)).stdout

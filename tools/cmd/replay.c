@@ -62,8 +62,22 @@ static struct replay_settings read_settings(const struct invocation *invocation)
     };
 }
 
+/* Silence would suggest that the emitted program honours them. */
+static void refuse_options_of_running(const struct invocation *invocation)
+{
+    static const char *const names[] = {"json",    "timeout", "device",  "tolerance", "absolute-tolerance",
+                                        "element", "repeat",  "relocate"};
+    for (size_t index = 0; index < COUNT_OF(names); index++)
+        if (option_given(invocation, names[index]))
+            die("--%s has no effect with --emit, which runs nothing; the program that it writes takes --device and "
+                "--relocate",
+                names[index]);
+}
+
 static enum exit_status run(const struct invocation *invocation)
 {
+    if (option_given(invocation, "emit"))
+        refuse_options_of_running(invocation);
     struct replay_settings settings = read_settings(invocation);
     struct creations creations = {0};
     settings.creations = &creations;

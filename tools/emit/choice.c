@@ -34,6 +34,7 @@ enum claim {
     CLAIM_SUSPECT,
     CLAIM_ROOT_CAUSE,
     CLAIM_CAPTURED_FAULT,
+    CLAIM_NAMED_BUILD,
 };
 
 /* The steps with the strongest claim so far. */
@@ -46,8 +47,13 @@ struct rivals {
 
 static enum claim claim_of(const struct step *step, const struct rivals *rivals)
 {
+    const struct replay_settings *settings = step->settings;
+    if (!step->launch && step->build->number == settings->build && !settings->kernel && !settings->launch)
+        return CLAIM_NAMED_BUILD;
     if (step->capture && step->capture->ending == CAPTURE_FAULTED)
         return CLAIM_CAPTURED_FAULT;
+    if (!step->launch && (settings->kernel || settings->launch))
+        return CLAIM_BUILD;
     if (is_about(step, rivals->error))
         return CLAIM_ROOT_CAUSE;
     if (is_about(step, rivals->suspicion))
@@ -68,8 +74,7 @@ static void consider(struct rivals *rivals, struct step step)
     }
 }
 
-/* The chief suspect need not be a kernel's first launch, so it may be missing from the steps, though its kernel is not.
- */
+/* The steps have each kernel's first launch, and the chief suspect may be a later one. */
 static void consider_all(struct rivals *rivals, const struct steps *steps)
 {
     const struct launch *suspect = rivals->suspicion ? rivals->suspicion->candidates.items[0] : NULL;
@@ -85,6 +90,23 @@ static void consider_all(struct rivals *rivals, const struct steps *steps)
         if (!step->capture)
             consider(rivals, *step);
     }
+}
+
+/* No option could choose between these, which are the same step of several processes, such as a job's ranks. */
+static bool are_twins(const struct step *left, const struct step *right)
+{
+    if (!left->launch || !right->launch)
+        return left->launch == right->launch && left->build->number == right->build->number;
+    return left->launch->number == right->launch->number &&
+           strcmp(left->launch->kernel->name, right->launch->kernel->name) == 0;
+}
+
+static bool is_open(const struct rivals *rivals)
+{
+    array_each (step, &rivals->list)
+        if (rivals->claim < CLAIM_SUSPECT && !are_twins(step, rivals->list.items))
+            return true;
+    return false;
 }
 
 static _Noreturn void ask_for_a_choice(const struct rivals *rivals, bool has_many_processes)
@@ -115,9 +137,12 @@ struct step emit_choice(const struct model *model, const struct steps *steps)
 
     if (!rivals.list.count)
         die("nothing to emit: no device code was built or loaded");
-    if (rivals.list.count > 1 && rivals.claim < CLAIM_SUSPECT)
+    if (is_open(&rivals))
         ask_for_a_choice(&rivals, model->processes.count > 1);
     struct step chosen = rivals.list.items[0];
     array_free(&rivals.list);
+    array_each (step, &steps->list)
+        if (!step->launch && step->build == chosen.build)
+            chosen.origin = step->origin;
     return chosen;
 }

@@ -26,12 +26,25 @@ static const struct dialect *dialect_of(const struct emission *emission)
     return dialect;
 }
 
+/* A program repeats one build, so it would silently lack an edit to the build that made this one's input. */
+static void require_edits(const struct emission *emission)
+{
+    const struct step *step = emission->step;
+    const struct build *maker = step->origin ?: step->build->parts.count ? step->build->parts.items[0] : NULL;
+    bool has_makers = step->build->call.api == API_OPENCL && (step->launch || step->build->kind == BUILD_LINK);
+    if (step->is_edited && maker && !has_makers)
+        emission_refuse(emission, phrase("the edit is to build %u, which made its code: emit that build, or give "
+                                         "--source the compiled code",
+                                         maker->number));
+}
+
 static const char *subject_of(const struct step *step)
 {
+    const char *edited = step->is_edited ? ", edited" : "";
     if (!step->launch)
-        return phrase("build %u", step->build->number);
-    return phrase("launch %" PRIu64 " of %s, on %s inputs", step->launch->number,
-                  phrase_symbol(step->launch->kernel->name), step->capture ? "captured" : "synthetic");
+        return phrase("build %u%s", step->build->number, edited);
+    return phrase("launch %" PRIu64 " of %s%s, on %s inputs", step->launch->number,
+                  phrase_symbol(step->launch->kernel->name), edited, step->capture ? "captured" : "synthetic");
 }
 
 /* NULL if the trace does not say. */
@@ -168,6 +181,7 @@ void emit_step(const struct model *model, const struct step *step, const char *p
     require_empty(path);
     struct emission emission = {.model = model, .step = step, .reply = allocate_zeroed(sizeof *emission.reply)};
     const struct dialect *dialect = dialect_of(&emission);
+    require_edits(&emission);
     add_opening(&emission, dialect);
     if (step->launch)
         regions_add(&emission);
@@ -179,6 +193,8 @@ void emit_step(const struct model *model, const struct step *step, const char *p
     uint64_t size = write_folder(&emission, path);
     terminal_line(stdout, "%s: %s (%s, %s)", path, subject_of(step), phrase_count(emission.files.count, "file"),
                   phrase_size(size));
+    if (model->processes.count > 1)
+        terminal_line(stdout, "  from %s", phrase_process(step->process));
     if (step->launch && !step->capture)
         terminal_line(stdout, "  its memory is zeros: record with CLTRACE_CAPTURE to keep the real contents");
     if (emission.caveat)

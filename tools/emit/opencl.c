@@ -110,7 +110,7 @@ static void add_fallback(struct emission *emission, const struct step *source)
 {
     const struct step *step = emission->step;
     emission->step = source;
-    code_line(emission, "/* That binary suits one device only. It was compiled from this. */");
+    code_line(emission, "/* The program loaded a binary, which suits one device only. It was compiled from this. */");
     code_line(emission, "static cl_program build_from_source(void)");
     code_line(emission, "{");
     add_translation(emission, source->build);
@@ -123,10 +123,11 @@ static void add_fallback(struct emission *emission, const struct step *source)
 static void add_functions(struct emission *emission)
 {
     const struct step *step = emission->step;
-    add_function(emission, step->build, 0);
+    struct step source = source_step(emission);
+    if (!source.build || !step->is_edited)
+        add_function(emission, step->build, 0);
     if (!step->launch)
         return;
-    struct step source = source_step(emission);
     if (source.build)
         add_fallback(emission, &source);
     else if (build_input_of(step->build, INPUT_BINARY))
@@ -135,14 +136,27 @@ static void add_functions(struct emission *emission)
     opencl_launch_add(emission);
 }
 
+/* The first kernel that the program asked this build for, and did not get; or NULL. */
+static const char *missing_kernel(const struct step *step)
+{
+    array_each (failure, &step->process->failures)
+        if ((*failure)->build == step->build && (*failure)->symbol && !(*failure)->succeeded_at)
+            return (*failure)->symbol;
+    return NULL;
+}
+
 static void add_main(struct emission *emission)
 {
     const struct step *step = emission->step;
     const struct device *device = recorded_device(step->process, step->build);
     code_line(emission, "open_device(%s, %s);", literal(device && device->platform ? device->platform : ""),
               literal(device ? device->name : ""));
-    if (source_step(emission).build)
+    if (source_step(emission).build && step->is_edited)
+        code_line(emission, "launch(build_from_source());");
+    else if (source_step(emission).build)
         code_line(emission, "launch(is_recorded_device ? build_%u() : build_from_source());", step->build->number);
+    else if (!step->launch && missing_kernel(step))
+        code_line(emission, "create_kernel(build_%u(), %s);", step->build->number, literal(missing_kernel(step)));
     else
         code_line(emission, step->launch ? "launch(build_%u());" : "build_%u();", step->build->number);
 }

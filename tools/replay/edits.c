@@ -96,6 +96,7 @@ static void replace_code(struct build *build, const struct blob *code, enum imag
         struct image *image = allocate_zeroed(sizeof *image);
         *image = (struct image){.kind = kind, .size = blob_size(code), .blob = code};
         edited = (struct build_input){.kind = INPUT_IMAGE, .image = image};
+        build->parts.count = 0;
     }
     size_t kept = 0;
     array_each (input, &build->inputs) {
