@@ -16,7 +16,7 @@ DAMAGES = int(os.environ.get("CLTRACE_TEST_DAMAGES", "60"))
 MOST_CALLS_IN_A_FRAME = 3500
 FRAME_MAGIC = b"\x28\xb5\x2f\xfd"
 
-capped = pytest.mark.skipif(SANITIZED, reason="AddressSanitizer needs terabytes of address space")
+capped = pytest.mark.skipif(bool(SANITIZED), reason="AddressSanitizer needs terabytes of address space")
 
 
 def under_cap(*words, **options):

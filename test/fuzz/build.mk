@@ -5,7 +5,8 @@ FUZZ := $(BUILD)/test/fuzz
 FUZZ_SECONDS ?= 600
 IMAGE_FUZZERS := $(addprefix $(FUZZ)/,ptx cubin fatbin hip_bundle)
 TRACE_FUZZERS := $(addprefix $(FUZZ)/,file records)
-SANITIZED := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all
+# Left to itself, the compiler turns some calls of realloc() into malloc(), which invoke.c would miss.
+SANITIZED := -fno-builtin-realloc -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all
 
 # Shared where possible, so that only the tools' own allocations are taken back after each input.
 FUZZ_LIBS = -Wl,--start-group $(BUILD)/libtools.a $(BUILD)/libcommon.a -Wl,--end-group \

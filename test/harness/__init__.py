@@ -11,11 +11,13 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("BUILD", "build")
-SHIM = BUILD / "libcltrace.so"
-REPORT = BUILD / "cltrace-report"
-LAUNCHER = BUILD / "cltrace"
+# The folder of a sanitized shim, tools and unit tests, which then take the place of those in BUILD.
+SANITIZED = os.environ.get("CLTRACE_TEST_SANITIZED", "")
+PRODUCT = ROOT / SANITIZED if SANITIZED else BUILD
+SHIM = PRODUCT / "libcltrace.so"
+REPORT = PRODUCT / "cltrace-report"
+LAUNCHER = PRODUCT / "cltrace"
 TIMEOUT = 240
-SANITIZED = "CLTRACE_TEST_SANITIZED" in os.environ
 
 
 def require(present, what):

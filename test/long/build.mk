@@ -8,14 +8,14 @@ test-long: all $(addprefix $(BUILD)/test/programs/journal/,caller audit)
 	BUILD=$(BUILD) CLTRACE_TEST_LONG=1 CLTRACE_TEST_KILLS=1000 CLTRACE_TEST_DAMAGES=3000 \
 		$(PYTEST) test/e2e/test_kills.py test/e2e/test_reader_limits.py
 
-test-asan:
-	$(MAKE) BUILD=$(BUILD)/asan SANITIZE=address,undefined all test-programs
-	BUILD=$(BUILD)/asan test/long/sanitized $(TESTS)
+test-asan: all test-programs
+	$(MAKE) BUILD=$(BUILD)/asan SANITIZE=address,undefined IMAGE_TESTS= all $(UNIT_TESTS:$(BUILD)/%=$(BUILD)/asan/%)
+	BUILD=$(BUILD) test/long/sanitized $(BUILD)/asan $(TESTS)
 
 # ThreadSanitizer must be the allocator, and must be in the program: here, only in the caller.
 test-tsan:
 	$(MAKE) BUILD=$(BUILD)/tsan SANITIZE=thread all $(addprefix $(BUILD)/tsan/test/programs/journal/,caller audit)
-	BUILD=$(BUILD)/tsan test/long/sanitized -k "not jemalloc and not cuda" $(or $(TESTS),$(RECORDER_TESTS))
+	BUILD=$(BUILD)/tsan test/long/sanitized $(BUILD)/tsan -k "not jemalloc and not cuda" $(or $(TESTS),$(RECORDER_TESTS))
 
 ifdef SANITIZE
 # A sanitizer starts up by calling dlsym() and mmap(), so the hooks which serve those must work before it does.
