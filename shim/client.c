@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "format/api/libraries.h"
 #include "shim/blame/blame.h"
 #include "shim/call/binding.h"
 #include "shim/call/dispatch.h"
@@ -12,6 +13,7 @@
 #include "shim/children/children.h"
 #include "shim/code/images.h"
 #include "shim/ending.h"
+#include "shim/facts/facts.h"
 #include "shim/files/files.h"
 #include "shim/host/address_map.h"
 #include "shim/offload/runtime.h"
@@ -36,6 +38,7 @@ void client_start(void)
     capture_start();
     children_start();
     files_start();
+    facts_start();
 }
 
 static bool is_upper(char letter)
@@ -60,18 +63,6 @@ bool client_wants(const char *name)
 void *client_wrap(const char *name, void *real)
 {
     return is_namesake_of_offload_call(name, real) ? real : binding_wrap(name, real);
-}
-
-static bool names_gpu_library(const char *text)
-{
-    static const char *const stems[] = {"libcuda.so", "libcudart", "libnvidia-", "libnvrtc",       "libnvJitLink",
-                                        "libOpenCL",  "libamdhip", "libamdocl",  "libhiprtc",      "libhsa-runtime",
-                                        "libpocl",    "libigdrcl", "libcublas",  "libgomp-plugin", "libcudnn"};
-    for (size_t i = 0; text && i < COUNT_OF(stems); i++) {
-        if (strstr(text, stems[i]))
-            return true;
-    }
-    return false;
 }
 
 /* Returns the earlier state: the shim's own questions can make a driver load a library, too. */
@@ -130,6 +121,8 @@ static void record_dlopen(enum record_type type, const struct dlopen_attempt *at
     recorder_write(&record, RETAIN_KEPT);
     if (names_gpu_library(attempt->name) || names_gpu_library(attempt->error))
         call_activate();
+    if (attempt->error)
+        facts_dlopen_failed(attempt);
     this_thread.busy = was_busy;
 }
 

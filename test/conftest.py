@@ -4,6 +4,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness.cuda import Driver  # noqa: E402
+from harness.environment import Machine  # noqa: E402
 
 
 @pytest.fixture(params=["fake", "real"])
@@ -30,3 +31,9 @@ def pytest_collection_modifyitems(items):
         is_real = choices and any(choice in ("real", "cuda-real") for choice in map(str, choices.params.values()))
         if is_real or "gpu" in item.fixturenames:
             item.add_marker(pytest.mark.gpu)
+
+
+@pytest.fixture
+def machine(tmp_path):
+    """A machine with no OpenCL driver registered, for a test to furnish or break."""
+    return Machine(tmp_path)

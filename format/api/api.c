@@ -1,6 +1,6 @@
 #include "format/api/api.h"
 
-#include <CL/cl.h>
+#include <CL/cl_ext.h>
 #include <cuda.h>
 
 #include "format/api/constants.h"
@@ -58,6 +58,17 @@ bool status_is_shortage(enum api api, int32_t status)
         return status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY ||
                status == CL_INVALID_BUFFER_SIZE;
     return has_cuda_statuses(api) && status == CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+bool status_says_no_gpu(enum api api, int32_t status)
+{
+    if (api == API_OPENCL)
+        return status == CL_PLATFORM_NOT_FOUND_KHR || status == CL_INVALID_PLATFORM || status == CL_DEVICE_NOT_FOUND;
+    return has_cuda_statuses(api) &&
+           (status == CUDA_ERROR_NO_DEVICE || status == CUDA_ERROR_INVALID_DEVICE ||
+            status == CUDA_ERROR_STUB_LIBRARY || status == CUDA_ERROR_SYSTEM_DRIVER_MISMATCH ||
+            status == CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE ||
+            (api == API_HIP && status == CUDA_ERROR_NOT_INITIALIZED));
 }
 
 bool status_is_fault(enum api api, int32_t status)

@@ -46,3 +46,6 @@ struct constant_group {
 
 /* NULL if the group has no such value. */
 const char *constant_name(const struct constant_group *group, int64_t value);
+
+/* Whether it may mean that the driver could not start, or has no such device. */
+bool status_says_no_gpu(enum api api, int32_t status);

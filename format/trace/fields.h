@@ -163,6 +163,13 @@ enum field_style {
     X(134, HINT, "hint", HEX)                                                                                          \
     X(135, POINTERS, "pointers", HIDDEN)                                                                               \
     X(136, MARK, "mark", HIDDEN)                                                                                       \
+    X(155, MODE, "mode", UNSIGNED)                                                                                     \
+    X(156, GROUP, "group", UNSIGNED)                                                                                   \
+    X(157, PLACE, "place", UNSIGNED)                                                                                   \
+    X(158, STATE, "state", UNSIGNED)                                                                                   \
+    X(159, SYMBOL, "symbol", TEXT)                                                                                     \
+    X(160, SYMBOL_VERSION, "symbol_version", TEXT)                                                                     \
+    X(161, WANTED_BY, "wanted_by", TEXT)                                                                               \
     X(185, EVIDENCE, "evidence", TEXT)                                                                                 \
     X(186, FIX, "fix", TEXT)
 

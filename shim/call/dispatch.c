@@ -10,6 +10,7 @@
 #include "shim/call/nesting.h"
 #include "shim/call/pointers.h"
 #include "shim/capture/capture.h"
+#include "shim/facts/facts.h"
 #include "shim/hook/hook.h"
 #include "shim/host/address_map.h"
 #include "shim/host/peek.h"
@@ -140,6 +141,7 @@ static bool count_failure(const struct call *call)
     if (count >= NOTABLE_FAILURES)
         return false;
     known_put(&failure_counts, key, count + 1);
+    facts_call_failed(call);
     if (status_is_fault(call->binding->info->api, call->status))
         address_map_record_all();
     return true;

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "shim/facts/facts.h"
 #include "shim/files/files.h"
 #include "shim/host/system.h"
 
@@ -95,6 +96,15 @@ EXPORTED FILE *fopen64(const char *path, const char *mode)
     return reported_stream(NEXT(fopen64)(path, mode), path, mode);
 }
 
+EXPORTED DIR *opendir(const char *path)
+{
+    DIR *folder = NEXT(opendir)(path);
+    if (!folder)
+        files_failed(FILE_OPEN, AT_FDCWD, path);
+    facts_folder_opened(path, __builtin_return_address(0));
+    return folder;
+}
+
 /* For the functions of which only a failure matters. */
 #define ATTEMPT(type, name, parameters, arguments, failed, ...)                                                        \
     EXPORTED type name parameters                                                                                      \
@@ -105,7 +115,6 @@ EXPORTED FILE *fopen64(const char *path, const char *mode)
         return result;                                                                                                 \
     }
 
-ATTEMPT(DIR *, opendir, (const char *path), (path), !result, FILE_OPEN, AT_FDCWD, path)
 ATTEMPT(char *, mkdtemp, (char *path), (path), !result, FILE_MAKE_FOLDER, AT_FDCWD, path)
 ATTEMPT(int, mkdir, (const char *path, mode_t mode), (path, mode), result != 0, FILE_MAKE_FOLDER, AT_FDCWD, path)
 ATTEMPT(int, mkdirat, (int folder, const char *path, mode_t mode), (folder, path, mode), result != 0, FILE_MAKE_FOLDER,

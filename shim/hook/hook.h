@@ -40,3 +40,7 @@ void *hook_find_beside(const void *address, const char *name);
 
 /* The real address of `name` in any loaded object, or NULL. Otherwise like hook_find_beside(). */
 void *hook_find_anywhere(const char *name);
+
+/* The path by which the library at this address, or of this bare name, was loaded. The caller frees; may be NULL. */
+char *hook_path_at(const void *address);
+char *hook_path_named(const char *name);

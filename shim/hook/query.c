@@ -40,6 +40,30 @@ void *hook_find_anywhere(const char *name)
     return find(NULL, name);
 }
 
+static void copy_path(void *context)
+{
+    struct search *search = context;
+    const struct object *object = search->name ? object_named(search->name) : object_at(search->beside);
+    search->found = object && *object->loaded.name ? strdup(object->loaded.name) : NULL;
+}
+
+static char *path_of(struct search search)
+{
+    if (hooks_running())
+        with_objects(copy_path, &search);
+    return search.found;
+}
+
+char *hook_path_at(const void *address)
+{
+    return path_of((struct search){.beside = address});
+}
+
+char *hook_path_named(const char *name)
+{
+    return path_of((struct search){.name = name});
+}
+
 void hook_rescan(void)
 {
     if (hooks_running())

@@ -123,7 +123,7 @@ def test_libs_shows_a_failed_load(tmp_path):
     assert "path" not in load
     assert "FAILED libgone-opencl.so" in report("libs", trace).stdout
     assert 'dlopen("libgone-opencl.so") = NULL' in report("log", "--failed", trace).stdout
-    assert report_json(trace)["findings"] == []
+    assert [finding["severity"] for finding in report_json(trace)["findings"]] == ["note"]
 
 
 def test_memory(healthy):

@@ -72,7 +72,7 @@ def test_launch_that_is_tried_again_smaller(pocl, built):
 def test_no_platform(pocl):
     (pocl.scratch / "empty").mkdir()
     result = pocl.steps(OCL_ICD_VENDORS=pocl.scratch / "empty")
-    assert "clGetPlatformIDs" in only_error(result.verdict(), "unexplained-failure")
+    assert "clGetPlatformIDs" in only_error(result.verdict(), "icd-not-registered")
 
 
 def test_crash_in_a_call(pocl):

@@ -3,6 +3,7 @@
 
 #include "tools/cmd/command.h"
 #include "tools/output/summary.h"
+#include "tools/output/surroundings.h"
 #include "tools/rules/phrase.h"
 #include "tools/support/terminal.h"
 
@@ -58,6 +59,7 @@ static json_t *libs_json(const struct model *model)
     json_object_set_new(document, "libraries", libraries);
     json_object_set_new(document, "loads", loads);
     json_object_set_new(document, "file_failures", files);
+    surroundings_add_json(document, model);
     return document;
 }
 
@@ -114,6 +116,7 @@ static enum exit_status run(const struct invocation *invocation)
     array_each (process, &model->processes) {
         summary_print_heading(stdout, model, *process);
         print_process(*process);
+        surroundings_print(stdout, *process);
     }
     summary_print_losses(stdout, model);
     return EXIT_CLEAN;
@@ -125,7 +128,8 @@ const struct command command_libs = {
     .summary = "the libraries that loaded, and those that did not",
     .description =
         "Lists each loaded object with its build id and real path; each dlopen with its caller, its outcome\n"
-        "and the GPU call that it ran inside; and the files that could not be used during a GPU call.\n",
+        "and the GPU call that it ran inside; and the files that could not be used during a GPU call.\n"
+        "Then what was gathered at a failure: each copy of a library, ICD files, and device nodes.\n",
     .options = (const struct command_option[]){JSON_OPTION, {0}},
     .examples = "  cltrace-report libs app.cltrace | grep -A1 FAILED\n",
     .run = run,

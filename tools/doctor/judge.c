@@ -35,7 +35,7 @@ static bool says_only_absence(const struct findings *findings)
     array_each (item, &findings->list) {
         enum cause cause = (*item)->cause;
         if (cause != CAUSE_KERNEL_DRIVER_NOT_READY && cause != CAUSE_UNEXPLAINED_FAILURE &&
-            (*item)->severity != SEVERITY_NOTE)
+            cause != CAUSE_ICD_NOT_REGISTERED && (*item)->severity != SEVERITY_NOTE)
             return false;
     }
     return true;
@@ -43,7 +43,11 @@ static bool says_only_absence(const struct findings *findings)
 
 static void skip(struct trial *trial, struct findings *findings, const char *title, const char *fix)
 {
-    findings_free(findings);
+    /* That finding says which folder was read, and whether a driver only lacks its .icd file. */
+    if (findings->list.count == 1 && findings->list.items[0]->cause == CAUSE_ICD_NOT_REGISTERED)
+        findings->list.items[0]->severity = SEVERITY_NOTE;
+    else
+        findings_free(findings);
     struct finding *finding = finding_add(findings, CAUSE_API_NOT_INSTALLED, SEVERITY_NOTE, NULL, NULL);
     finding_title(finding, "%s", title);
     finding_fix(finding, "%s", fix);

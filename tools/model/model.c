@@ -44,6 +44,9 @@ static void read_event(struct process *process, const struct event *event)
     case RECORD_DRIVER:
         facts_read_driver(process, event->fields);
         break;
+    case RECORD_FACT:
+        surroundings_read(process, event->fields);
+        break;
     case RECORD_MESSAGE:
         facts_read_message(process, event);
         break;

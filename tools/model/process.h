@@ -7,6 +7,7 @@
 #include "tools/model/library.h"
 #include "tools/model/misuse.h"
 #include "tools/model/offload.h"
+#include "tools/model/surroundings.h"
 
 /* The first of the failed calls that have one name, status, build and symbol. */
 struct failure {
@@ -69,6 +70,7 @@ struct process {
     ARRAY(struct library *) libraries;
     ARRAY(struct library_load *) loads;
     ARRAY(struct file_failure) file_failures;
+    struct surroundings surroundings;
     ARRAY(struct build *) builds;
     ARRAY(struct kernel *) kernels;
     ARRAY(struct failure *) failures;   /* in order */

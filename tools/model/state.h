@@ -133,6 +133,9 @@ void build_note_late_failure(struct build *build, const struct call *call);
 /* file.c */
 void file_read(struct process *process, const struct event *event);
 
+/* surroundings.c */
+void surroundings_read(struct process *process, struct bytes fields);
+
 /* child.c */
 void child_read_start(struct process *process, const struct event *event);
 void child_read_end(struct process *process, const struct event *event);

@@ -12,6 +12,11 @@
     X(C_RUNTIME_TOO_OLD, "c-runtime-too-old")                                                                          \
     X(TOOLCHAIN_NEWER_THAN_DRIVER, "toolchain-newer-than-driver")                                                      \
     X(GPU_ARCH_UNSUPPORTED, "gpu-arch-unsupported")                                                                    \
+    X(DRIVER_LOAD_FAILED, "driver-load-failed")                                                                        \
+    X(ICD_NOT_REGISTERED, "icd-not-registered")                                                                        \
+    X(WRONG_LIBCUDA, "wrong-libcuda")                                                                                  \
+    X(LIBRARY_SHADOWED, "library-shadowed")                                                                            \
+    X(DEVICE_HIDDEN, "device-hidden")                                                                                  \
     X(KERNEL_DRIVER_NOT_READY, "kernel-driver-not-ready")                                                              \
     X(ACCESS_DENIED, "access-denied")                                                                                  \
     X(DEVICE_GLOBAL_MISSING, "device-global-missing")                                                                  \

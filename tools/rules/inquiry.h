@@ -62,10 +62,13 @@ const struct device *device_of(const struct process *process, const struct build
 typedef struct finding *rule(const struct inquiry *inquiry, const struct incident *incident);
 rule explain_bad_pointer, explain_misuse, explain_shortage, explain_kernel_fault;
 rule explain_architecture, explain_toolchain, explain_damaged_binary, explain_companion, explain_rejected_binary,
-    explain_build_error, explain_global, explain_hip_driver, explain_hip_symbol;
+    explain_build_error, explain_global, explain_no_gpu, explain_hip_symbol;
 
 /* These two take what the others leave. */
 rule explain_crash, report_unexplained;
+
+/* What kept a process from its GPU without any call failing, such as a driver that never loaded. */
+void note_unreachable_gpus(const struct inquiry *inquiry);
 
 /* Wrong pointers that no call refused. */
 void note_misuses(const struct inquiry *inquiry);

@@ -12,7 +12,7 @@
 
 /* The narrower its evidence, the earlier a rule comes. */
 static rule *const rules[] = {
-    explain_offload_refusal, explain_hip_driver,      explain_hip_symbol,     explain_bad_pointer,  explain_misuse,
+    explain_offload_refusal, explain_no_gpu,          explain_hip_symbol,     explain_bad_pointer,  explain_misuse,
     explain_kernel_fault,    explain_shortage,        explain_damaged_binary, explain_architecture, explain_toolchain,
     explain_companion,       explain_rejected_binary, explain_build_error,    explain_global,
 };
@@ -199,6 +199,7 @@ static void examine_process(const struct model *model, const struct process *pro
     note_misuses(&inquiry);
     note_offload_fallbacks(&inquiry);
     note_duplicate_runtimes(&inquiry);
+    note_unreachable_gpus(&inquiry);
     note_running_calls(&inquiry);
     note_capture_misses(&inquiry);
 

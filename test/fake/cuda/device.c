@@ -1,9 +1,14 @@
-/* Start-up, and the one device. FAKE_CUDA_PAGEABLE_ACCESS=1 lets it reach all host memory, as a Grace Hopper does. */
+/*
+ * Start-up, and the one device. FAKE_CUDA_PAGEABLE_ACCESS=1 lets it reach all host memory, as a Grace Hopper does.
+ * FAKE_CUDA_NODES=1 has it need device nodes, and FAKE_CUDA_INIT_STATUS makes it fail to start.
+ */
 #include "driver.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static bool initialised;
 
@@ -42,10 +47,28 @@ int device_attribute(CUdevice_attribute attribute)
     return attributes[attribute];
 }
 
+static bool opens(const char *node)
+{
+    int descriptor = open(node, O_RDWR | O_CLOEXEC);
+    return descriptor >= 0 && close(descriptor) == 0;
+}
+
+static CUresult reach_kernel_driver(void)
+{
+    const char *status = getenv("FAKE_CUDA_INIT_STATUS");
+    if (status || !getenv("FAKE_CUDA_NODES"))
+        return status ? (CUresult)strtol(status, NULL, 10) : CUDA_SUCCESS;
+    if (!opens("/dev/nvidiactl") || !(opens("/dev/nvidia0") || opens("/dev/nvidia1")))
+        return CUDA_ERROR_NO_DEVICE;
+    return opens("/dev/nvidia-uvm") ? CUDA_SUCCESS : CUDA_ERROR_UNKNOWN;
+}
+
 CUresult cuInit(unsigned flags)
 {
     ENTER(NEED_NOTHING);
     REQUIRE_VALUE(flags == 0);
+    CUresult status = reach_kernel_driver();
+    REQUIRE(status == CUDA_SUCCESS, status);
     const char *visible = getenv("CUDA_VISIBLE_DEVICES"), *pageable = getenv("FAKE_CUDA_PAGEABLE_ACCESS");
     REQUIRE(!visible || visible[0] == '0', CUDA_ERROR_NO_DEVICE);
     attributes[CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS] = pageable && strcmp(pageable, "1") == 0;

@@ -1,0 +1,153 @@
+/* icd-not-registered: the ICD loader tries only the drivers that a file in its one folder names. */
+#include <errno.h>
+
+#include "tools/rules/copies.h"
+#include "tools/rules/library_fix.h"
+#include "tools/rules/no_gpu.h"
+#include "tools/support/text.h"
+
+#define SYSTEM_ICD_FOLDER "/etc/OpenCL/vendors"
+
+static const char *const folder_variables[] = {"OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH"};
+
+static bool was_tried(const struct process *process, const char *library)
+{
+    array_each (load, &process->loads)
+        if (loads_icd(process, *load) && (!library || same_library_stem((*load)->name, library)))
+            return true;
+    return false;
+}
+
+static bool is_wanted(const struct attempt *attempt, const char *library)
+{
+    const struct icd_library *icd = icd_library_named(library);
+    return !was_tried(attempt->process, library) && (!attempt->has_platform || (icd && icd->is_for_gpus));
+}
+
+/* A driver that is installed and was not tried: by an .icd file that was not read, or by none. */
+struct unregistered {
+    const struct icd_library *icd;
+    const struct library_copy *copy;
+    const struct icd_file *file;
+};
+
+static struct unregistered find_unregistered(const struct attempt *attempt)
+{
+    const struct surroundings *surroundings = &attempt->process->surroundings;
+    struct unregistered found = {0};
+    for (const struct icd_library *icd = icd_libraries; icd->name && !found.copy; icd++) {
+        const struct library_search *search = search_named(attempt->process, icd->name);
+        for (size_t i = 0; search && is_wanted(attempt, icd->name) && i < search->copies.count && !found.copy; i++)
+            if (search->copies.items[i].state == COPY_USABLE)
+                found = (struct unregistered){icd, &search->copies.items[i], NULL};
+    }
+    array_each (folder, &surroundings->icd_folders)
+        array_each (file, &folder->files)
+            if (!found.file && file->library && *file->library && is_wanted(attempt, file->library) &&
+                (!found.icd || same_library_stem(file->library, found.icd->name)))
+                found.file = file;
+    return found;
+}
+
+static const char *phrase_contents(const struct icd_folder *folder)
+{
+    if (folder->error)
+        return folder->error == ENOENT ? "which does not exist" : phrase("and got: %s", strerror(folder->error));
+    struct text files = {0};
+    array_each (file, &folder->files) {
+        text_separate(&files, ", ");
+        text_add(&files, "%s%s", file_name_of(file->path),
+                 !ends_with(file->path, ".icd") ? " (not named *.icd)"
+                 : file->error                  ? phrase(" (%s)", strerror(file->error))
+                 : file->library                ? ""
+                                                : " (empty)");
+    }
+    return folder->files.count ? phrase("which holds %s", phrase_of(text_take(&files))) : "which holds no .icd file";
+}
+
+/* Returns the first, or NULL. */
+static const struct icd_folder *describe_folders(struct finding *finding, const struct attempt *attempt)
+{
+    const struct icd_folder *first = NULL;
+    const char *loader = attempt->call->provider ? attempt->call->provider->path : "the ICD loader";
+    array_each (folder, &attempt->process->surroundings.icd_folders) {
+        if (!folder->was_read || (first && strcmp(first->path, folder->path) == 0))
+            continue;
+        finding_evidence(finding, "%s read %s, %s", loader, folder->path, phrase_contents(folder));
+        first = first ? first : folder;
+    }
+    return first;
+}
+
+static const struct icd_file *unreadable_file(const struct icd_folder *folder)
+{
+    for (size_t i = 0; folder && i < folder->files.count; i++)
+        if (folder->files.items[i].error == EACCES)
+            return &folder->files.items[i];
+    return NULL;
+}
+
+static void suggest_registering(struct finding *finding, const struct process *process, struct unregistered found,
+                                const struct icd_folder *read, const char *variable)
+{
+    const char *folder = read ? read->path : SYSTEM_ICD_FOLDER, *conda = process_variable(process, "CONDA_PREFIX");
+    bool is_conda = conda && *conda && starts_with(folder, conda);
+    if (unreadable_file(read) || (read && read->error == EACCES)) {
+        finding_fix(finding, "make %s readable to this user",
+                    unreadable_file(read) ? unreadable_file(read)->path : folder);
+    } else if (found.file) {
+        const char *other = folder_of(found.file->path);
+        if (variable && strcmp(other, SYSTEM_ICD_FOLDER) == 0 && !conda)
+            finding_fix(finding, "unset %s, or copy that file into the folder that it names", variable);
+        else
+            finding_fix(finding, "set OCL_ICD_VENDORS=%s%s", other,
+                        is_conda ? ", or run `conda install -c conda-forge ocl-icd-system`" : "");
+    } else if (found.icd) {
+        finding_fix(finding, "register it%s: mkdir -p %s && echo %s > %s/%s",
+                    process->container && !ran_in(process, "WSL") ? " in the image" : "", folder,
+                    found.copy->place <= PLACE_SYSTEM ? found.icd->name : found.copy->path, folder,
+                    found.icd->icd_file);
+        if (ran_in(process, "Apptainer"))
+            finding_fix(finding, "or start the container with --bind " SYSTEM_ICD_FOLDER);
+    } else {
+        finding_fix(finding, "install the GPU's OpenCL driver, or PoCL to run on the CPU (%s)",
+                    is_conda ? "`conda install -c conda-forge pocl`" : "the package pocl-opencl-icd or pocl");
+        if (ran_in(process, "WSL"))
+            finding_fix(finding, "NVIDIA's driver for WSL has no OpenCL");
+        else if (process->kernel_module)
+            suggest_passing_gpu(finding, process, VENDOR_NVIDIA);
+    }
+}
+
+struct finding *check_icd_registration(const struct attempt *attempt)
+{
+    const struct process *process = attempt->process;
+    /* A child of fork inherits drivers whose loading is in its parent's trace. */
+    if (attempt->api != API_OPENCL || (process->forked && !was_tried(process, NULL) && attempt->has_platform))
+        return NULL;
+    const char *variable = NULL;
+    for (size_t i = 0; i < COUNT_OF(folder_variables) && !variable; i++)
+        variable = variable_at_failure(process, folder_variables[i]) ? folder_variables[i] : NULL;
+    struct unregistered found = find_unregistered(attempt);
+    bool has_gpu_driver = found.icd && found.icd->is_for_gpus,
+         has_any = was_tried(process, NULL) || attempt->has_platform;
+    if (has_any && (!has_gpu_driver || (variable && used_device_after(process, attempt->call->ended))))
+        return NULL;
+
+    struct finding *finding = attempt_finding(attempt, CAUSE_ICD_NOT_REGISTERED, ABSENCE_PLAIN);
+    const char *library = found.icd ? found.icd->name : found.file ? found.file->library : NULL;
+    finding_title(finding, "OpenCL found no %s: %s", attempt->has_platform ? "GPU" : "platform",
+                  library ? phrase("%s is installed, but not registered where the ICD loader looks", library)
+                          : "no driver is registered with the ICD loader");
+    const struct icd_folder *read = describe_folders(finding, attempt);
+    if (variable)
+        finding_evidence(finding, "%s=%s %s", variable, variable_at_failure(process, variable),
+                         read ? "chose that folder" : "names no folder or file that exists");
+    if (found.copy)
+        finding_evidence(finding, "the driver is at %s", found.copy->path);
+    if (found.file)
+        finding_evidence(finding, "%s names it, and was not read", found.file->path);
+    evidence_container(finding, process);
+    suggest_registering(finding, process, found, read, variable);
+    return finding;
+}
