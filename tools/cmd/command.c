@@ -9,8 +9,8 @@
 #include "tools/support/text.h"
 
 static const struct command *const commands[] = {
-    &command_builds, &command_libs,   &command_memory,   &command_log,    &command_extract,
-    &command_replay, &command_doctor, &command_timeline, &command_bundle, NULL,
+    &command_builds, &command_libs,     &command_memory, &command_log, &command_extract, &command_replay, &command_diff,
+    &command_doctor, &command_timeline, &command_bundle, NULL,
 };
 
 const struct command *const *command_list(void)

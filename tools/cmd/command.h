@@ -42,7 +42,7 @@ struct invocation {
 };
 
 extern const struct command command_verdict, command_builds, command_libs, command_memory, command_log, command_extract,
-    command_replay, command_doctor;
+    command_replay, command_diff, command_doctor;
 
 extern const struct command command_timeline, command_bundle;
 
