@@ -4,7 +4,6 @@ import shutil
 import signal
 
 import pytest
-
 from harness import LAUNCHER, REPORT, SHIM, report, report_json, require, run, words_of
 from harness.container import make_root
 from harness.cuda import FAKE_FOLDER

@@ -3,7 +3,6 @@
 import sys
 
 import pytest
-
 from harness import BUILD, LAUNCHER, ROOT, SHIM, report_json, run
 from harness.container import make_root
 from harness.cuda import FAKE_FOLDER, PTX, scenario

@@ -4,7 +4,6 @@ import shutil
 import sys
 
 import pytest
-
 from harness import BUILD, LAUNCHER, report, report_json, run, traced
 from harness.cuda import PROGRAMS, PTX, edited_ptx, scenario, searching_first
 from harness.hip import fake_env
@@ -98,7 +97,9 @@ def test_devices(tmp_path):
 
 
 def test_image_is_compared_by_line_and_stays_text(record, tmp_path):
-    good, bad = (record(scenario("module", edited_ptx(tmp_path, "fma.rn", new))) for new in ("fma.rn", "frobnicate\x1b"))
+    good, bad = (
+        record(scenario("module", edited_ptx(tmp_path, "fma.rn", new))) for new in ("fma.rn", "frobnicate\x1b")
+    )
     found = differences(good, bad)
     assert outline(found) == [("build-input", "build 1"), ("call", "cuModuleLoadData")]
     assert found[0]["good"].startswith("line 34:     fma.rn.f32")

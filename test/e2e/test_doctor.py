@@ -4,7 +4,6 @@ import shutil
 from pathlib import Path
 
 import pytest
-
 from harness import BUILD, REPORT, problems, report, report_json, run, words_of
 from harness.cuda import real_folder, searching_first
 from harness.hip import fake_env, require_hip, require_no_amd_gpu
@@ -41,7 +40,7 @@ def test_healthy_machine_gets_only_notes_on_what_it_lacks(pocl):
     assert problems(examination) == []
     assert "CUDA is not installed" in [finding["title"] for finding in examination["findings"]]
     assert (examination["complete"], examination["counts"]["launches"]) == (True, 1)
-    assert report_json(kept)["counts"]["launches"] == 1
+    assert report_json(kept)["counts"] == examination["counts"]
     assert list(pocl.scratch.glob("cltrace-*")) == []
 
 

@@ -8,7 +8,6 @@ import subprocess
 import sys
 
 import pytest
-
 from harness import BUILD, LAUNCHER, SHIM, TIMEOUT, report_json, run
 from harness.cuda import PTX, scenario
 

@@ -4,7 +4,6 @@ import os
 import shutil
 
 import pytest
-
 from harness import BUILD, LAUNCHER, run
 from harness.cuda import real_folder, scenario
 

@@ -63,7 +63,12 @@ static bool keep_traces(const struct examination *examination, char **path)
     struct parts all = {0};
     array_each (trial, &examination->trials)
         array_each (part, &trial->parts.finished)
-            *array_push(&all.finished) = string_format("%s", *part);
+            if (trial->result != PROBE_SKIPPED)
+                *array_push(&all.finished) = string_format("%s", *part);
+    if (all.finished.count == 0) {
+        warn("%s was not written, since no probe left a trace", *path);
+        return true;
+    }
     bool is_kept = parts_join(&all, path);
     if (is_kept)
         warn("the trace is in %s%s", *path, layer_remark(*path));
