@@ -67,6 +67,29 @@ def test_the_drivers_link_keeps_its_options(driver):
     assert_ends(emitted.run(driver.env), 1, "cuLinkAddData failed with CUDA_ERROR_INVALID_PTX")
 
 
+def test_clusters_cooperation_and_large_shared_memory(driver):
+    if driver.device["architecture"] < 90:
+        pytest.skip("needs a GPU with clusters")
+    code = b".version 7.8\n.target sm_90\n.address_size 64\n.visible .entry idle() { ret; }\n"
+    text = f"""
+        import struct
+        module, kernel = c_void_p(), c_void_p()
+        must(driver("cuModuleLoadData")(byref(module), {code}))
+        must(driver("cuModuleGetFunction")(byref(kernel), module, b"idle"))
+        must(driver("cuFuncSetAttribute")(kernel, 8, 100_000))
+        attributes = create_string_buffer(struct.pack("II3I52x", 4, 0, 2, 1, 1) + struct.pack("III60x", 2, 0, 1))
+        shape = struct.pack("7IPPI4x", 4, 1, 1, 32, 1, 1, 100_000, 0, ctypes.addressof(attributes), 2)
+        must(driver("cuLaunchKernelEx")(shape, kernel, None, None))
+        must(driver("cuCtxSynchronize")())
+        """
+    result = trace_on_driver(driver, text, "")
+    again = traced([emit(result.trace, driver.scratch).build().folder / "reproducer"], driver.scratch, driver.env)
+    assert_ends(again, 0, "ran:")
+    first, second = (next(call for call in run.calls() if "Launch" in call["name"]) for run in (result, again))
+    assert first["arguments"]["cluster"] == "[2, 1, 1]"
+    assert {**first["arguments"], "kernel": 0} == {**second["arguments"], "kernel": 0}
+
+
 def test_nvrtc_gets_its_headers_files_options_and_name_expressions(tmp_path):
     require_toolkit("libnvrtc")
     header = tmp_path / "a folder/found.h"
