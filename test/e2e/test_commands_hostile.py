@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import sys
+import zipfile
 
 import pytest
 from harness import REPORT, ROOT, report, report_json, traced
@@ -114,7 +115,7 @@ def output_of(*words, env=None):
 
 def test_no_command_is_left_out():
     """A new command needs a test here, unless it reads no trace."""
-    covered = {"builds", "libs", "log", "memory", "extract", "replay", "timeline"}
+    covered = {"builds", "libs", "log", "memory", "extract", "replay", "timeline", "bundle"}
     assert {command for command in commands() if "\nTRACE is" in report(command, "--help").stdout} == covered
 
 
@@ -128,6 +129,16 @@ def test_replay(cuda_trace, fake_driver):
     env = {**os.environ, **fake_driver.env}
     assert_plain(output_of("replay", cuda_trace, env=env))
     assert_plain_json(output_of("replay", "--json", cuda_trace, env=env))
+
+
+@pytest.mark.parametrize("options", [[], ["--redact", "--no-source"]], ids=str)
+def test_bundle(trace, cuda_trace, tmp_path, options):
+    assert_plain(output_of("bundle", *options, "-o", tmp_path / FILE_NAME, trace, cuda_trace))
+    with zipfile.ZipFile(tmp_path / FILE_NAME) as bundle:
+        assert all(re.fullmatch(r"\w[\w+.-]*", name, re.ASCII) for name in bundle.namelist())
+        assert_plain_markdown(bundle.read("verdict.md"))
+        assert_plain(bundle.read("disclosed.txt"))
+    assert_plain(output_of(tmp_path / FILE_NAME))
 
 
 def test_complaints(tmp_path):

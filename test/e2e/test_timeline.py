@@ -34,7 +34,15 @@ def test_each_stream_has_its_launches_and_the_fault_is_marked(fake_driver):
     failure = next(event for event in calls if event["cat"] == "failed")
     [found, suspect] = timeline.of_phase("i")
     assert (found["name"], found["ts"]) == ("error[kernel-fault]", failure["ts"] + failure["dur"])
-    assert suspect["name"] == f"suspect: launch {result.first_finding()['candidates'][0]['launch']}"
+    assert suspect["name"] == "suspect: launch 1333"
+
+
+def test_no_launch_is_accused_where_the_verdict_names_none(fake_driver, tmp_path):
+    trace = trace_of(fake_driver, [*BLAME, "fault-after-graph"])
+    assert report("bundle", "--no-source", "-o", tmp_path / "bundle.zip", trace).returncode == 0
+    for source in (trace, tmp_path / "bundle.zip"):
+        marks = Timeline(source).of_phase("i")
+        assert [mark["name"] for mark in marks] == ["error[kernel-fault]", "in flight from here: 5 launches"]
 
 
 @pytest.mark.parametrize("stream", [SHARED_STREAM, THREAD_STREAM])

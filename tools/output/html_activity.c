@@ -90,10 +90,9 @@ static json_t *marks_json(const struct findings *findings, const struct process 
         if (finding->process != process || finding->time_ns == UINT64_MAX)
             continue;
         add_mark(marks, finding->time_ns, severity_name(finding->severity), cause_id(finding->cause), finding->title);
-        const struct launch *suspect = finding_suspect(finding);
-        if (suspect)
-            add_mark(marks, suspect->call.began_ns, "suspect", phrase("suspect: launch %" PRIu64, suspect->number),
-                     phrase("%.400s", phrase_symbol(suspect->kernel->name)));
+        struct suspect_mark suspect;
+        if (suspect_mark_of(finding, &suspect))
+            add_mark(marks, suspect.time_ns, "suspect", suspect.label, suspect.words);
     }
     return marks;
 }

@@ -47,12 +47,15 @@ static void write_build(struct page *page, const struct process *process, const 
 
 static void write_those(struct page *page, const struct process *process, bool succeeded)
 {
-    size_t count = 0;
+    size_t count = 0, total = 0;
+    array_each (build, &process->builds)
+        total += ((*build)->outcome == BUILD_SUCCEEDED) == succeeded;
     array_each (build, &process->builds) {
         if (((*build)->outcome == BUILD_SUCCEEDED) != succeeded || ++count > MOST_OF_A_KIND)
             continue;
         if (count == MOST_UNFOLDED + 1)
-            html(page->out, "<details><summary>more builds that %s</summary>\n", succeeded ? "succeeded" : "failed");
+            html(page->out, "<details><summary>%zu more that %s</summary>\n", total - MOST_UNFOLDED,
+                 succeeded ? "succeeded" : "failed");
         write_build(page, process, *build, !succeeded && count <= MOST_OPEN);
     }
     if (count > MOST_OF_A_KIND)

@@ -122,6 +122,12 @@ void html_libraries(struct page *page, const struct process *process)
     html(page->out, "<h3 id=\"libraries-%u\">Libraries</h3>\n", page->section);
     struct callers callers = {0};
     gather_callers(process, &callers);
+    bool has_failed = false;
+    array_each (caller, &callers.list)
+        has_failed |= caller->failed.count > 0;
+    if (has_failed)
+        html(page->out, "<p class=\"quiet\">Healthy programs try optional libraries too. A finding names any failure "
+                        "that is known to matter.</p>\n");
     for (int has_failures = 1; has_failures >= 0; has_failures--)
         array_each (caller, &callers.list)
             if ((caller->failed.count > 0) == has_failures)

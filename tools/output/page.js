@@ -2,10 +2,12 @@
 "use strict";
 
 const KINDS = ["launch", "copy", "wait", "failed", "build"]; // enum span_kind
+const LAYERS = ["copy", "launch", "wait", "build", "failed"];
 const SERIES = 5, LANE = 26, AXIS = 24, MARK_ROW = 18, MEMORY_HEIGHT = 150, MARGIN = 14, SHORTEST_VIEW = 1000;
 
 const colour = name => getComputedStyle(document.documentElement).getPropertyValue("--" + name);
-const rows = (flat, width) => Array.from({length: flat.length / width}, (_, i) => flat.slice(i * width, (i + 1) * width));
+const rows = (flat, width) =>
+    Array.from({length: flat.length / width}, (_, i) => flat.slice(i * width, (i + 1) * width));
 
 function add(parent, tag, properties) {
     return parent.appendChild(Object.assign(document.createElement(tag), properties));
@@ -169,7 +171,11 @@ class Timeline extends Chart {
     constructor(host, view, history) {
         const lanes = [...new Set(history.spans.map(span => span.lane))].sort((a, b) => a - b);
         super(host, view, history, lanes.length * LANE, Math.min(history.marks.length, 3));
-        this.lanes = lanes.map(lane => ({name: history.lanes[lane], spans: history.spans.filter(span => span.lane === lane)}));
+        this.lanes = lanes.map(lane => {
+            // Where bars crowd, a launch covers a copy, and a failure covers all.
+            const spans = history.spans.filter(span => span.lane === lane), depth = span => LAYERS.indexOf(span.kind);
+            return {name: history.lanes[lane], spans: spans.sort((a, b) => depth(a) - depth(b))};
+        });
     }
 
     drawBody() {
@@ -209,7 +215,7 @@ class Timeline extends Chart {
 class Memory extends Chart {
     constructor(host, view, history) {
         super(host, view, history, MEMORY_HEIGHT, 0);
-        const peak = Math.max(...history.memory.flatMap(series => Math.max(...series.levels.map(level => level[1]))), 4);
+        const peak = Math.max(4, ...history.memory.flatMap(series => series.levels.map(level => level[1])));
         this.step = 2 ** Math.ceil(Math.log2(peak / 4));
         this.ceiling = Math.max(Math.ceil(peak / this.step) * this.step, peak * 1.04) * 1.04;
     }
@@ -221,8 +227,10 @@ class Memory extends Chart {
             this.fill("line", this.left, this.y(bytes), this.right - this.left, 1, 0.7);
             this.write("quiet", size(bytes), this.left - 8, this.y(bytes), "right");
         }
-        this.clipped(this.left, 0, this.right - this.left, this.bottom + 1, () =>
-            this.history.memory.forEach((series, index) => this.drawSeries(series.levels, colour("series-" + index % SERIES))));
+        this.clipped(this.left, 0, this.right - this.left, this.bottom + 1, () => {
+            for (const [index, series] of this.history.memory.entries())
+                this.drawSeries(series.levels, colour("series-" + index % SERIES));
+        });
     }
 
     drawSeries(levels, style) {
@@ -234,7 +242,7 @@ class Memory extends Chart {
             path.lineTo(x(time), y = this.y(bytes));
         }
         path.lineTo(x(this.history.end), y);
-        Object.assign(this.pen, {strokeStyle: style, fillStyle: style, lineWidth: 2, lineJoin: "round", globalAlpha: 1});
+        Object.assign(this.pen, {strokeStyle: style, fillStyle: style, lineWidth: 2, globalAlpha: 1});
         this.pen.stroke(path);
         path.lineTo(x(this.history.end), this.bottom);
         this.pen.globalAlpha = 0.14;
@@ -243,7 +251,8 @@ class Memory extends Chart {
 
     describe(x) {
         const time = this.time(x), held = series => series.levels.findLast(level => level[0] <= time)?.[1] ?? 0;
-        return [`at ${moment(time, 1000)}`, ...this.history.memory.map(series => `${series.kind}: ${size(held(series))}`)].join("\n");
+        const lines = this.history.memory.map(series => `${series.kind}: ${size(held(series))}`);
+        return [`at ${moment(time, 1000)}`, ...lines].join("\n");
     }
 }
 
@@ -254,9 +263,10 @@ function addControls(host, view, history) {
     button("Whole run", "From the start of the process to its end", () => view.show(0, view.end));
     button("GPU work", "From the first bar to the last", () => view.reset());
     if (launches.length)
-        button("Launches", "From the first launch to the last", () => view.around(launches.flatMap(span => [span.began, span.ended])));
+        button("Launches", "From the first launch to the last",
+            () => view.around(launches.flatMap(span => [span.began, span.ended])));
     if (mark) {
-        const before = history.spans.filter(span => span.began <= mark.time).map(span => span.began).sort((a, b) => a - b);
+        const before = history.spans.map(span => span.began).filter(time => time <= mark.time).sort((a, b) => a - b);
         const times = [mark.time, ...before.slice(-30), ...next?.style === "suspect" ? [next.time] : []];
         button("First finding", "The calls that led up to it", () => view.around(times));
     }

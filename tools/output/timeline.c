@@ -220,10 +220,9 @@ void timeline_end(struct timeline *timeline, const struct model *model, const st
             continue;
         write_mark(timeline, finding->process, finding->time_ns,
                    phrase("%s[%s]", severity_name(finding->severity), cause_id(finding->cause)), finding->title);
-        const struct launch *suspect = finding_suspect(finding);
-        if (suspect)
-            write_mark(timeline, finding->process, suspect->call.began_ns,
-                       phrase("suspect: launch %" PRIu64, suspect->number), phrase_symbol(suspect->kernel->name));
+        struct suspect_mark suspect;
+        if (suspect_mark_of(finding, &suspect))
+            write_mark(timeline, finding->process, suspect.time_ns, suspect.label, suspect.words);
     }
     fprintf(timeline->out, "\n], \"displayTimeUnit\": \"ns\", \"schema\": %d, \"complete\": %s}\n", JSON_SCHEMA,
             summary_of(model).complete ? "true" : "false");

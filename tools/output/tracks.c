@@ -79,3 +79,19 @@ const char *phrase_build(const struct build *build)
                                                      : phrase("binary of %s", phrase_size(blob_size(input->blob)));
     return phrase("build %u: %s", build->number, what);
 }
+
+bool suspect_mark_of(const struct finding *finding, struct suspect_mark *mark)
+{
+    if (finding->candidates.count == 0)
+        return false;
+    const struct launch *launch = finding->candidates.items[0];
+    array_each (other, &finding->candidates)
+        launch = finding->is_undecided && (*other)->number < launch->number ? *other : launch;
+    const char *label = finding->severity == SEVERITY_NOTE || finding->is_undecided
+                            ? phrase("in flight from here: %s", phrase_count(finding->candidates.count, "launch"))
+                            : phrase("suspect: launch %" PRIu64, launch->number);
+    *mark = (struct suspect_mark){
+        launch->call.began_ns, label,
+        phrase("launch %" PRIu64 ": %.*s", launch->number, LONGEST_NAME, phrase_symbol(launch->kernel->name))};
+    return true;
+}

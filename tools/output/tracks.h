@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/map.h"
-#include "tools/model/process.h"
+#include "tools/rules/finding.h"
 
 /* All zeros is ready for a process. */
 struct tracks {
@@ -33,3 +33,12 @@ uint64_t call_end_ns(const struct process *process, const struct call *call);
 
 /* A phrase that tells a build from the others: "build 2: saxpy.cu", "build 7: fatbin of 1.5 MiB in libsolver.so". */
 const char *phrase_build(const struct build *build);
+
+/* Its strings are phrases. */
+struct suspect_mark {
+    uint64_t time_ns;
+    const char *label, *words;
+};
+
+/* Where the launch behind a finding is; if no one launch stands out, where the candidates begin. False without any. */
+bool suspect_mark_of(const struct finding *finding, struct suspect_mark *mark);

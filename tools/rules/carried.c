@@ -45,6 +45,8 @@ static void borrow_subject(struct finding *finding, const struct findings *own, 
             continue;
         is_borrowed[i] = true;
         finding->position = twin->position;
+        finding->time_ns = twin->time_ns;
+        finding->is_undecided = twin->is_undecided;
         array_each (launch, &twin->candidates)
             *array_push(&finding->candidates) = *launch;
         return;

@@ -58,6 +58,7 @@ struct finding {
     char *fix;              /* may be NULL */
 
     ARRAY(const struct launch *) candidates; /* for a fault, the likeliest first */
+    bool is_undecided;                       /* nothing sets the first of those apart */
 
     const struct process *process; /* may be NULL */
     uint64_t position;             /* of the call that it is about, in that process */
@@ -91,12 +92,6 @@ void findings_settle(struct findings *findings);
 
 /* Takes back the finding that was added last. */
 void findings_drop_last(struct findings *findings);
-
-/* The likeliest launch behind a fault. NULL for a note, which lists launches without holding anything against them. */
-static inline const struct launch *finding_suspect(const struct finding *finding)
-{
-    return finding->candidates.count && finding->severity != SEVERITY_NOTE ? finding->candidates.items[0] : NULL;
-}
 
 size_t findings_count(const struct findings *findings, enum severity severity);
 void findings_free(struct findings *findings);

@@ -42,8 +42,15 @@ static void describe_stream(struct finding *finding, const struct in_flight *in_
         stream->forgotten ? phrase(", and %" PRIu64 " before those", stream->forgotten) : "");
 }
 
+static bool is_undecided(const struct ranking *ranking)
+{
+    const struct suspect *top = ranking->suspects.items;
+    return ranking->suspects.count > 1 && (top->score < TELLING_SCORE || top->score <= top[1].score);
+}
+
 static void describe(struct finding *finding, const struct in_flight *in_flight, const struct ranking *ranking)
 {
+    finding->is_undecided = is_undecided(ranking);
     for (unsigned index = 0; index < in_flight->streams.count && index < SHOWN_STREAMS; index++)
         describe_stream(finding, in_flight, index);
     if (in_flight->streams.count > SHOWN_STREAMS)
@@ -67,7 +74,7 @@ static const char *subject_of(const struct ranking *ranking)
     if (ranking->suspects.count == 1)
         return name;
     const char *all = phrase("one of %zu launches", ranking->suspects.count);
-    return top->score >= TELLING_SCORE && top->score > top[1].score ? phrase("%s, most likely %s,", all, name) : all;
+    return is_undecided(ranking) ? all : phrase("%s, most likely %s,", all, name);
 }
 
 static const char *what_happened(const struct call *call)
