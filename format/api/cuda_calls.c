@@ -54,7 +54,7 @@ static const struct call_info rows[] = {
     CALL(cuLibraryGetGlobal, GET_GLOBAL, KEPT, OUT(ADDRESS), OUT(SIZE), WORD(PROGRAM), STRING(NAME)),
     CALL(cuLibraryGetManaged, GET_GLOBAL, KEPT, OUT(ADDRESS), OUT(SIZE), WORD(PROGRAM), STRING(NAME)),
     CALL(cuLibraryEnumerateKernels, GET_ALL_KERNELS, KEPT, HELD(KERNEL), INT(SIZE), WORD(PROGRAM)),
-    CALL(cuKernelGetFunction, ALIAS_KERNEL, KEPT, OUT(RESULT), WORD(KERNEL)),
+    CALL(cuKernelGetFunction, ALIAS_KERNEL, ON_FAILURE, OUT(RESULT), WORD(KERNEL)),
     CALL(cuFuncGetAttribute, QUERY, ON_FAILURE, SKIP, INT_OF(QUERY, cuda_function_attributes), WORD(KERNEL)),
     CALL(cuKernelGetAttribute, QUERY, ON_FAILURE, SKIP, INT_OF(QUERY, cuda_function_attributes), WORD(KERNEL),
          INT(ORDINAL)),

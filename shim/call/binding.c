@@ -1,9 +1,24 @@
 #include "shim/call/binding.h"
 
+#include "base/bytes.h"
 #include "shim/call/handlers.h"
 
 struct binding bindings[THUNK_COUNT];
 static unsigned bindings_taken;
+
+static enum way way_of(const struct binding *binding)
+{
+    const struct call_info *info = binding->info;
+    bool returns_status =
+        binding->status_index < 0 && !(info->traits & (TRAIT_RETURNS_NOTHING | TRAIT_RETURNS_POINTER));
+    if (info->policy == POLICY_ON_FAILURE && !binding->handler && returns_status && binding->count <= 6)
+        return WAY_QUERY;
+    if (binding->handler && binding->handler->after)
+        return WAY_LONG;
+    return strcmp(info->name, "cuLaunchKernel") == 0   ? WAY_LAUNCH
+           : strcmp(info->name, "clSetKernelArg") == 0 ? WAY_SET_ARGUMENT
+                                                       : WAY_LONG;
+}
 
 static void describe(struct binding *binding, const struct call_info *info, const char *suffix)
 {
@@ -27,7 +42,7 @@ static void describe(struct binding *binding, const struct call_info *info, cons
         if (parameter->field != FIELD_NONE && parameter->passing != PASS_HELD && parameter->passing < PASS_OUT_WORD)
             binding->input_count = binding->count + 1;
     }
-    binding->sets_argument = info->api == API_OPENCL && info->action == ACTION_SET_ARGUMENT && !binding->handler;
+    binding->way = way_of(binding);
 }
 
 static void *thunk(unsigned index)

@@ -14,6 +14,14 @@ struct call_handler {
     void (*after)(struct call *call);
 };
 
+/* Which of entry.c's short ways a call may take. */
+enum way {
+    WAY_LONG,
+    WAY_QUERY,
+    WAY_SET_ARGUMENT,
+    WAY_LAUNCH,
+};
+
 /* One (call, real address) pair. Bindings are never freed. */
 struct binding {
     void *real;
@@ -24,7 +32,7 @@ struct binding {
     uint8_t count;                      /* of parameters */
     int8_t status_index;                /* of an OpenCL errcode_ret, or -1 */
     bool has_outputs;
-    bool sets_argument;                   /* it is clSetKernelArg */
+    enum way way;
     uint8_t input_count, leading_numbers; /* parameters up to the last recorded input; those that begin as numbers */
     uint16_t int_places;                  /* a bit for each parameter of 32 bits */
     uint8_t fields[MAX_PARAMETERS];

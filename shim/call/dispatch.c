@@ -274,22 +274,27 @@ static inline bool is_recorded_afterwards(const struct binding *binding)
     return binding->info->policy == POLICY_ON_FAILURE || binding->info->policy == POLICY_WHEN_ANSWERED;
 }
 
-uintptr_t dispatch_call(struct binding *binding, const uintptr_t *registers, const uintptr_t *stack, const void *caller)
+static inline void describe_call(struct call *call, struct binding *binding, const uintptr_t *registers,
+                                 const uintptr_t *stack, const void *caller)
 {
     /* In parts, since the instruction that clears a structure of this size is slow to start. */
-    struct call call;
-    call.binding = binding;
-    call.caller = caller;
-    call.frame = registers;
-    call.target = binding->real;
-    call.count = binding->count;
-    memset(&call.wants_site, 0, sizeof call - offsetof(struct call, wants_site));
+    call->binding = binding;
+    call->caller = caller;
+    call->frame = registers;
+    call->target = binding->real;
+    call->count = binding->count;
+    memset(&call->wants_site, 0, sizeof *call - offsetof(struct call, wants_site));
     for (unsigned i = 0; i < REGISTER_ARGUMENTS; i++)
-        call.arguments[i] = ((const volatile uintptr_t *)registers)[i];
-    memset(call.arguments + REGISTER_ARGUMENTS, 0, (MAX_PARAMETERS - REGISTER_ARGUMENTS) * sizeof *stack);
-    for (unsigned i = REGISTER_ARGUMENTS; i < call.count; i++)
-        call.arguments[i] = ((const volatile uintptr_t *)stack)[i - REGISTER_ARGUMENTS];
+        call->arguments[i] = ((const volatile uintptr_t *)registers)[i];
+    memset(call->arguments + REGISTER_ARGUMENTS, 0, (MAX_PARAMETERS - REGISTER_ARGUMENTS) * sizeof *stack);
+    for (unsigned i = REGISTER_ARGUMENTS; i < call->count; i++)
+        call->arguments[i] = ((const volatile uintptr_t *)stack)[i - REGISTER_ARGUMENTS];
+}
 
+uintptr_t dispatch_call(struct binding *binding, const uintptr_t *registers, const uintptr_t *stack, const void *caller)
+{
+    struct call call;
+    describe_call(&call, binding, registers, stack, caller);
     if (this_thread.busy)
         return invoke(&call);
     unsigned depth = depth_at((uintptr_t)registers);
@@ -308,14 +313,28 @@ uintptr_t dispatch_call(struct binding *binding, const uintptr_t *registers, con
     return call.result;
 }
 
-void dispatch_record_exit(struct binding *binding, const uintptr_t *registers, const void *caller, int32_t status)
+void dispatch_record_exit(struct binding *binding, const uintptr_t *registers, const uintptr_t *stack,
+                          const void *caller, int32_t status)
 {
     int program_errno = errno;
-    struct call call = {
-        .binding = binding, .caller = caller, .frame = registers, .status = status, .failed = status != 0};
-    memcpy(call.arguments, registers, binding->count * sizeof *registers);
+    struct call call;
+    describe_call(&call, binding, registers, stack, caller);
+    call.status = status;
+    call.failed = status_is_failure(binding->info->api, status);
     uint8_t *scratch = recorder_scratch();
     if (scratch)
         write_exit(&call, scratch, 0, RETAIN_ROUTINE, NULL);
     errno = program_errno;
+}
+
+void dispatch_record_failed_query(struct binding *binding, const uintptr_t *registers, const uintptr_t *stack,
+                                  const void *caller, int32_t status)
+{
+    struct call call;
+    describe_call(&call, binding, registers, stack, caller);
+    call.status = status;
+    call.failed = status_is_failure(binding->info->api, status);
+    unsigned depth = this_thread.busy ? DEEPEST_NESTING : depth_at((uintptr_t)registers);
+    if (depth < DEEPEST_NESTING)
+        record_afterwards(&call, binding, depth);
 }

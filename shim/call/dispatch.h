@@ -19,4 +19,9 @@ uintptr_t dispatch_call(struct binding *binding, const uintptr_t *registers, con
                         const void *caller);
 
 /* Records the exit of an outermost routine call whose entry was written elsewhere. The thread must be busy. */
-void dispatch_record_exit(struct binding *binding, const uintptr_t *registers, const void *caller, int32_t status);
+void dispatch_record_exit(struct binding *binding, const uintptr_t *registers, const uintptr_t *stack,
+                          const void *caller, int32_t status);
+
+/* Records a call that is recorded only when it fails, after it has returned this status. */
+void dispatch_record_failed_query(struct binding *binding, const uintptr_t *registers, const uintptr_t *stack,
+                                  const void *caller, int32_t status);

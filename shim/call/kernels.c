@@ -15,7 +15,7 @@ struct kernel_handle {
 static struct {
     struct known serials, by_name, by_handle;
     uintptr_t last_serial;
-    struct kernel_handle *recent[1024];
+    struct kernel_handle *recent[4096];
 } kernels;
 
 static void forget(void)
@@ -33,9 +33,20 @@ void kernels_note_program(uintptr_t program)
     known_put(&kernels.serials, program, __atomic_add_fetch(&kernels.last_serial, 1, __ATOMIC_RELAXED));
 }
 
+static inline struct kernel_handle **recent_place(uintptr_t handle)
+{
+    return &kernels.recent[handle * 0x9e3779b97f4a7c15u >> 52];
+}
+
+struct kernel *kernels_find_recent(uintptr_t handle)
+{
+    struct kernel_handle *found = __atomic_load_n(recent_place(handle), __ATOMIC_ACQUIRE);
+    return found && found->handle == handle ? __atomic_load_n(&found->kernel, __ATOMIC_ACQUIRE) : NULL;
+}
+
 static struct kernel_handle *find_handle(uintptr_t handle)
 {
-    struct kernel_handle **recent = &kernels.recent[handle * 0x9e3779b97f4a7c15u >> 54];
+    struct kernel_handle **recent = recent_place(handle);
     struct kernel_handle *found = __atomic_load_n(recent, __ATOMIC_ACQUIRE);
     if (found && found->handle == handle)
         return found;
@@ -81,6 +92,19 @@ struct kernel *kernels_add(uintptr_t handle, uintptr_t program, struct bytes nam
 void kernels_alias(uintptr_t alias, uintptr_t handle)
 {
     point_handle(alias, kernels_find(handle));
+}
+
+void kernels_alias_and_record(uintptr_t alias, uintptr_t handle)
+{
+    struct kernel *kernel = kernels_find(handle);
+    if (kernel == kernels_find(alias))
+        return;
+    uint8_t buffer[64];
+    struct record_writer record = record_begin(RECORD_KERNEL, buffer, sizeof buffer);
+    record_put_number(&record, FIELD_KERNEL, handle);
+    record_put_number(&record, FIELD_RESULT, alias);
+    recorder_write(&record, RETAIN_PINNED);
+    point_handle(alias, kernel);
 }
 
 struct kernel *kernels_add_and_record(uintptr_t handle, uintptr_t program, const char *name)

@@ -31,9 +31,11 @@ void kernels_note_program(uintptr_t program);
 /* Notes a look-up's result. NULL without memory. */
 struct kernel *kernels_add(uintptr_t handle, uintptr_t program, struct bytes name);
 void kernels_alias(uintptr_t alias, uintptr_t handle);
+void kernels_alias_and_record(uintptr_t alias, uintptr_t handle); /* for a call that is not recorded itself */
 
 /* NULL if no look-up gave this handle. */
 struct kernel *kernels_find(uintptr_t handle);
+struct kernel *kernels_find_recent(uintptr_t handle); /* or if finding it would take a lock */
 
 /* Gives the kernel this layout, and records it. */
 void kernels_set_layout(struct kernel *kernel, const struct image_parameter *parameters, unsigned count);

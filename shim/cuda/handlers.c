@@ -4,6 +4,13 @@
 #include "shim/code/modules.h"
 #include "shim/cuda/cuda.h"
 
+/* The CUDA runtime asks again before many a launch, so only a new answer is recorded. */
+static void function_found(struct call *call)
+{
+    if (!call->failed)
+        kernels_alias_and_record(call_output(call, FIELD_RESULT), call_argument(call, FIELD_KERNEL));
+}
+
 static const struct call_handler handlers[] = {
     {ACTION_FIND_FUNCTION, .after = found_function_wrap},
     {ACTION_INITIALISE, .before = cuda_initialising, .after = cuda_initialised},
@@ -15,7 +22,7 @@ static const struct call_handler handlers[] = {
     {ACTION_ALIAS_PROGRAM, .after = cuda_program_aliased},
     {ACTION_GET_KERNEL, .after = cuda_kernel_found},
     {ACTION_GET_ALL_KERNELS, .after = cuda_kernels_listed},
-    {ACTION_ALIAS_KERNEL, .after = module_kernel_aliased},
+    {ACTION_ALIAS_KERNEL, .after = function_found},
     {ACTION_GET_GLOBAL, .after = module_global_found},
     {ACTION_LAUNCH, .before = cuda_launch_begins},
     {ACTION_ALLOCATE_DEVICE, .after = cuda_allocation_returned},

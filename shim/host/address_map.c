@@ -7,9 +7,6 @@
 #include "shim/record/clock.h"
 #include "shim/record/recorder.h"
 
-#define LOWEST_POINTER ((uint64_t)1 << 16)
-#define HIGHEST_POINTER ((uint64_t)1 << 48)
-
 enum {
     ANSWER_BITS = 2,
     PAGE_SHIFT = 12,
@@ -138,7 +135,7 @@ static enum mapped settle(uint64_t address)
 
 static inline bool is_known(uint64_t word, enum mapped *answer)
 {
-    return word < LOWEST_POINTER || word >= HIGHEST_POINTER || is_settled(granule(word, LARGE_SHIFT), answer) ||
+    return !address_map_may_point(word) || is_settled(granule(word, LARGE_SHIFT), answer) ||
            is_settled(granule(word, PAGE_SHIFT), answer);
 }
 

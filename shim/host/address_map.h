@@ -22,3 +22,8 @@ void address_map_record_all(void);
 
 /* Whether address_map_note() would have nothing to do. */
 bool address_map_knows(uint64_t word);
+
+static inline bool address_map_may_point(uint64_t word)
+{
+    return word >= (uint64_t)1 << 16 && word < (uint64_t)1 << 48;
+}

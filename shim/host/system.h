@@ -52,3 +52,13 @@ static inline void system_release(void *memory, size_t size)
 
 /* A file's contents, up to `limit` bytes and followed by a NUL. The caller frees; NULL on failure. */
 char *system_read_file(const char *path, size_t limit, size_t *size);
+
+/* For a loop that waits for another core. */
+static inline void system_pause(void)
+{
+#ifdef __x86_64__
+    __builtin_ia32_pause();
+#else
+    __asm__ volatile("yield");
+#endif
+}

@@ -14,7 +14,9 @@
 #include "shim/record/settings.h"
 
 enum {
-    MAX_HELD_CHUNKS = 32
+    MAX_HELD_CHUNKS = 32,
+    EAGER_TRIES = 100,
+    PAUSES_BETWEEN_TRIES = 16,
 };
 
 bool store_accepts, store_wants_restating;
@@ -71,12 +73,24 @@ static bool stop(int error)
     return false;
 }
 
+/* The lock is held for a few writes, which is less time than it takes to sleep and be woken. */
+static void lock_eagerly(void)
+{
+    for (int tries = 0; tries < EAGER_TRIES; tries++) {
+        if (pthread_mutex_trylock(&store.lock) == 0)
+            return;
+        for (int pauses = 0; pauses < PAUSES_BETWEEN_TRIES; pauses++)
+            system_pause();
+    }
+    pthread_mutex_lock(&store.lock);
+}
+
 /* Compression is the slow part, so it happens outside the lock. Returns with the lock held. */
 static bool lock_and_add(const struct journal *journal)
 {
     struct workspace *workspace = workspace_take();
     size_t size = workspace ? frame_compress(workspace, journal->chunk, journal->usual_retention != RETAIN_ROUTINE) : 0;
-    pthread_mutex_lock(&store.lock);
+    lock_eagerly();
     errno = ENOMEM;
     bool added = store_accepts && size &&
                  regions_add_frame(&store.regions, workspace->frame, size, journal->retention, journal->events);

@@ -57,26 +57,6 @@ static void set_layout(struct kernel_state *state, struct bytes layout)
         memcpy(array_extend(&state->layout, count), layout.data, count * sizeof(struct image_parameter));
 }
 
-void kernel_read(struct process *process, const struct event *event)
-{
-    struct frame *frame = innermost_frame(process, event->thread);
-    enum api api = frame ? frame->call.api : API_NONE;
-    uint64_t number = record_number(event->fields, FIELD_KERNEL);
-    struct value name = record_find(event->fields, FIELD_NAME), layout = record_find(event->fields, FIELD_ARGUMENTS);
-    if (name.kind != VALUE_NONE) {
-        struct build *build = program_build(process, record_number(event->fields, FIELD_PROGRAM));
-        point_handle(process, number,
-                     kernel_named(process, build ? build->call.api : api, build, value_bytes(process, name)));
-    }
-    if (layout.kind == VALUE_NONE)
-        return;
-    /* A look-up's layout is written before the exit that names its handle. */
-    if (frame && frame->call.action == ACTION_GET_KERNEL)
-        frame->pending_layout = blob_of(process, layout);
-    else
-        set_layout(kernel_handle_of(process, api, number)->state, value_bytes(process, layout));
-}
-
 static void hold_value(struct held_argument *argument, enum argument_kind kind, uint64_t size, struct bytes value)
 {
     argument->kind = kind;
@@ -88,6 +68,39 @@ static void hold_value(struct held_argument *argument, enum argument_kind kind, 
     argument->value.count = value.size;
     if (value.size)
         memcpy(argument->value.items, value.data, value.size);
+}
+
+static void copy_handle(struct process *process, const struct kernel_handle *from, uint64_t number)
+{
+    if (map_get(&process->state->kernel_handles, number) == from)
+        return;
+    struct kernel_handle *copy = point_handle(process, number, from->state);
+    array_each (argument, &from->arguments)
+        hold_value(array_push(&copy->arguments), argument->kind, argument->size,
+                   (struct bytes){argument->value.items, argument->value.count});
+}
+
+void kernel_read(struct process *process, const struct event *event)
+{
+    struct frame *frame = innermost_frame(process, event->thread);
+    enum api api = frame ? frame->call.api : API_NONE;
+    uint64_t number = record_number(event->fields, FIELD_KERNEL);
+    struct value name = record_find(event->fields, FIELD_NAME), layout = record_find(event->fields, FIELD_ARGUMENTS);
+    if (name.kind != VALUE_NONE) {
+        struct build *build = program_build(process, record_number(event->fields, FIELD_PROGRAM));
+        point_handle(process, number,
+                     kernel_named(process, build ? build->call.api : api, build, value_bytes(process, name)));
+    }
+    uint64_t alias = record_number(event->fields, FIELD_RESULT);
+    if (alias)
+        copy_handle(process, kernel_handle_of(process, API_CUDA, number), alias);
+    if (layout.kind == VALUE_NONE)
+        return;
+    /* A look-up's layout is written before the exit that names its handle. */
+    if (frame && frame->call.action == ACTION_GET_KERNEL)
+        frame->pending_layout = blob_of(process, layout);
+    else
+        set_layout(kernel_handle_of(process, api, number)->state, value_bytes(process, layout));
 }
 
 void kernel_set_argument(struct kernel_handle *handle, struct bytes fields)
@@ -112,16 +125,6 @@ void kernel_set_argument(struct kernel_handle *handle, struct bytes fields)
                    (struct bytes){(uint8_t *)&data.number, sizeof data.number});
     else
         hold_value(argument, data.field == FIELD_DATA ? ARGUMENT_VALUE : ARGUMENT_LOCAL, size, data.bytes);
-}
-
-static void copy_handle(struct process *process, const struct kernel_handle *from, uint64_t number)
-{
-    if (map_get(&process->state->kernel_handles, number) == from)
-        return;
-    struct kernel_handle *copy = point_handle(process, number, from->state);
-    array_each (argument, &from->arguments)
-        hold_value(array_push(&copy->arguments), argument->kind, argument->size,
-                   (struct bytes){argument->value.items, argument->value.count});
 }
 
 static void look_up_ends(struct process *process, struct frame *frame, struct subject *subject)
