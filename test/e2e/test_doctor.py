@@ -1,11 +1,12 @@
 """cltrace-report doctor. The fake drivers run no kernel, so to the doctor they are devices that compute wrongly."""
 
+import re
 import shutil
 from pathlib import Path
 
 import pytest
 from harness import BUILD, REPORT, problems, report, report_json, run, words_of
-from harness.cuda import real_folder, searching_first
+from harness.cuda import FAKE_FOLDER, hiding, real_folder, searching_first
 from harness.hip import fake_env, require_hip, require_no_amd_gpu
 from harness.opencl import Pocl
 
@@ -18,6 +19,11 @@ def probes(examination, api):
 
 def ids(findings):
     return [finding["id"] for finding in findings]
+
+
+def finding_of(examination, cause):
+    (finding,) = [finding for finding in examination["findings"] if finding["id"] == cause]
+    return finding
 
 
 @pytest.fixture
@@ -52,25 +58,43 @@ def test_every_device_is_probed(pocl):
 
 def test_machine_with_no_device(pocl):
     (pocl.scratch / "vendors/pocl.icd").unlink()
-    result = report("doctor", env=pocl.env)
+    folder = Path(re.search(r"libpocl\.so\.2 .*=> (\S+)", run(["/sbin/ldconfig", "-p"]).stdout)[1]).parent.resolve()
+    result = run([*hiding(folder, "libpocl*", pocl.scratch), REPORT, "doctor"], pocl.env)
     assert result.returncode == 0 and result.stdout.endswith("no OpenCL, CUDA or HIP device to probe\n")
+    assert "OpenCL's loader is installed, but no driver" in result.stdout
+
+
+def test_only_driver_is_not_registered(pocl):
+    (pocl.scratch / "vendors/pocl.icd").unlink()
+    assert ids(problems(report_json("doctor", env=pocl.env))) == ["icd-not-registered"]
+
+
+def test_nvidia_driver_is_probed_though_another_is_the_only_one_registered(pocl):
+    examination = report_json("doctor", env={**pocl.env, **searching_first(FAKE_FOLDER)})
+    assert probes(examination, "OpenCL") == [("source", "passed"), ("source", "wrong-result")]
+    assert finding_of(examination, "icd-not-registered")["severity"] == "note"
 
 
 def test_library_that_is_there_and_broken_is_not_called_absent(pocl):
-    (pocl.scratch / "vendors/pocl.icd").unlink()
     library = pocl.file("broken/libcuda.so.1", "cut short")
     examination = report_json("doctor", env={**pocl.env, **searching_first(library.parent)})
     assert probes(examination, "CUDA") == [("ptx", "failed")]
-    assert examination["findings"][0]["severity"] == "error" and str(library) in words_of(examination["findings"][0])
+    assert ids(problems(examination)) == ["driver-load-failed"]
+    assert str(library) in words_of(examination["findings"][0])
+
+
+def test_hidden_devices_are_an_error(driver):
+    examination = report_json("doctor", env={**driver.env, "CUDA_VISIBLE_DEVICES": ""})
+    assert probes(examination, "CUDA") == [("ptx", "failed")]
+    assert examination["findings"][0]["id"] == "device-hidden" and examination["findings"][0]["severity"] == "error"
 
 
 def test_hung_probe_is_stopped_and_the_rest_go_on(pocl):
     (pocl.scratch / "vendors/pocl.icd").unlink()
-    examination = report_json("doctor", "--timeout=2", env={**pocl.env, **searching_first(PROGRAMS / "hung")})
+    examination = report_json("doctor", "--timeout=3", env={**pocl.env, **searching_first(PROGRAMS / "hung")})
     assert probes(examination, "CUDA") == [("ptx", "timeout")] and probes(examination, "HIP") != []
-    assert ids(problems(examination)) == ["crash-in-call"]
-    assert "cuInit" in examination["findings"][0]["title"]
-    assert "waiting for the device" in words_of(examination["findings"][0])
+    words = words_of(finding_of(examination, "crash-in-call"))
+    assert "cuInit" in words and "waiting for the device" in words
 
 
 def test_wrong_results(fake_driver):

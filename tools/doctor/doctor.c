@@ -18,8 +18,6 @@
 #include "tools/support/fail.h"
 #include "tools/support/text.h"
 
-#define NVIDIA_OPENCL "libnvidia-opencl.so.1"
-
 enum {
     POLL_MICROSECONDS = 5000,
     SECONDS_TO_DIE = 5, /* a process that hangs inside a kernel driver may outlive SIGKILL */

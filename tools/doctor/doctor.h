@@ -6,6 +6,8 @@
 #include "tools/model/model.h"
 #include "tools/rules/finding.h"
 
+#define NVIDIA_OPENCL "libnvidia-opencl.so.1"
+
 enum probe_result {
     PROBE_PASSED,
     PROBE_FAILED,
