@@ -10,7 +10,7 @@ import sys
 import zipfile
 
 import pytest
-from harness import REPORT, ROOT, report, report_json, traced
+from harness import LAUNCHER, REPORT, ROOT, report, report_json, traced
 from harness.cuda import PTX, Driver, edited_ptx, scenario
 from harness.opencl import GOOD_SOURCE, STEPS, Pocl
 from harness.pages import Timeline, commands, history_of, parse_html, render_markdown
@@ -115,11 +115,13 @@ def output_of(*words, env=None):
 
 def test_no_command_is_left_out():
     """A new command needs a test here, unless it reads no trace."""
-    covered = {"builds", "libs", "log", "memory", "extract", "replay", "timeline", "bundle"}
+    covered = {"builds", "libs", "log", "memory", "extract", "replay", "timeline", "bundle", "diff"}
     assert {command for command in commands() if "\nTRACE is" in report(command, "--help").stdout} == covered
 
 
-@pytest.mark.parametrize("command", [[], ["builds"], ["libs"], ["memory"], ["log", "--stacks"]], ids=str)
+@pytest.mark.parametrize(
+    "command", [[], ["builds"], ["libs"], ["memory"], ["log", "--stacks"], ["diff", "--all"]], ids=str
+)
 def test_text_stays_text(trace, cuda_trace, command):
     assert_plain(output_of(*command, trace, cuda_trace))
     assert_plain_json(output_of(*command, "--json", trace, cuda_trace))
@@ -139,6 +141,16 @@ def test_bundle(trace, cuda_trace, tmp_path, options):
         assert_plain_markdown(bundle.read("verdict.md"))
         assert_plain(bundle.read("disclosed.txt"))
     assert_plain(output_of(tmp_path / FILE_NAME))
+
+
+def test_doctor_and_the_launcher(tmp_path):
+    (tmp_path / "hostile.icd").write_bytes(HOSTILE + b"\n")
+    env = {**os.environ, "OCL_ICD_VENDORS": str(tmp_path)}
+    env.pop("OCL_ICD_FILENAMES", None)
+    assert_plain(output_of("doctor", env=env))
+    assert_plain_json(output_of("doctor", "--json", env=env))
+    program = shutil.copy(STEPS, tmp_path / FILE_NAME)
+    assert_plain(subprocess.run([LAUNCHER, program], capture_output=True, check=False, env=env, cwd=tmp_path).stderr)
 
 
 def test_complaints(tmp_path):
