@@ -50,6 +50,8 @@ $(BUILD)/obj/%.o: %.S
 	@mkdir -p $(@D)
 	$(COMPILE) -c -o $@ $<
 
+$(BUILD)/obj/tools/cmd/explain.o: docs/findings.md
+
 # Each fragment adds its outputs to TEST_PROGRAMS.
 TEST_PROGRAMS :=
 include $(wildcard examples/build.mk kernels/build.mk test/*/build.mk test/programs/*/build.mk)

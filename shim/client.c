@@ -16,6 +16,7 @@
 #include "shim/facts/facts.h"
 #include "shim/files/files.h"
 #include "shim/host/address_map.h"
+#include "shim/limits/limits.h"
 #include "shim/offload/runtime.h"
 #include "shim/record/blob.h"
 #include "shim/record/recorder.h"
@@ -31,6 +32,7 @@ void client_start(void)
     address_map_start();
     dispatch_start();
     kernels_start();
+    limits_start();
     images_start();
     handlers_start();
     ending_start();

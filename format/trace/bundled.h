@@ -3,7 +3,7 @@
  *
  * The first has FLAGS. Each further one is a finding that the rules made before parts of the trace were left out:
  * INDEX, its place in the verdict; NAME, its id; KIND, its severity (0 error, 1 warning, 2 note); TEXT, its title; an
- * EVIDENCE for each line; FIX; COUNT, its repeats; and VALUE, the other processes in which those were.
+ * EVIDENCE for each line; FIX; COUNT, its repeats; and the PID and WALL_TIME of each process that has it.
  */
 #pragma once
 

@@ -34,6 +34,7 @@ enum record_type {
     RECORD_HELD = 27,
     RECORD_BUNDLED = 29,
     RECORD_FAT_BINARY = 30,
+    RECORD_CIRCUMSTANCE = 33,
     RECORD_GAP = 255, /* never written: the reader's sign that a journal lost chunks here */
 };
 

@@ -14,6 +14,7 @@
 #include "shim/hook/hook.h"
 #include "shim/host/address_map.h"
 #include "shim/host/peek.h"
+#include "shim/limits/limits.h"
 #include "shim/record/in_place.h"
 #include "shim/record/known.h"
 #include "shim/record/recorder.h"
@@ -114,6 +115,7 @@ static void define(struct binding *binding)
     record_put_number(&record, FIELD_ADDRESS, (uintptr_t)binding->real);
     record_put_bytes(&record, FIELD_NAME, bytes_of(name));
     recorder_write(&record, RETAIN_PINNED);
+    limits_note_use(binding->info);
     __atomic_store_n(&binding->defined_in, recorder_generation, __ATOMIC_RELEASE);
 }
 
@@ -136,6 +138,7 @@ static inline void begin_entry(struct call *call, struct binding *binding, uint8
 static bool count_failure(const struct call *call)
 {
     recorder_note_failure();
+    limits_record_refusal(call);
     uint64_t key = (uint64_t)(call->binding - bindings) << 32 | (uint32_t)call->status;
     uintptr_t count = known_get(&failure_counts, key);
     if (count >= NOTABLE_FAILURES)
@@ -194,8 +197,10 @@ static inline void record_around(struct call *call, struct binding *binding, uns
         if (binding->handler && binding->handler->before)
             binding->handler->before(call);
         const uint8_t *site = call->record.at;
-        if (call->wants_site)
+        if (call->wants_site) {
             site_record(&call->record, call->caller);
+            limits_note_compiler_needs(binding->info);
+        }
         if (held_concerns(binding->info->action))
             held_call_begins(call, site);
         if (settings.blame)

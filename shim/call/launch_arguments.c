@@ -10,7 +10,13 @@ enum {
     LARGEST_ARGUMENTS = 32768,
 };
 
-/* Laid out as the kernel receives them. One that cannot be read stays zero, and marks the record as cut. */
+static void put_unreadable(struct record_writer *record, unsigned index)
+{
+    record_put_number(record, FIELD_CUT, 1);
+    record_put_number(record, FIELD_INDEX, index);
+}
+
+/* Laid out as the kernel receives them. One that cannot be read stays zero: the record is then CUT, at that INDEX. */
 static struct bytes put_listed_arguments(struct record_writer *record, const struct kernel_layout *layout,
                                          uintptr_t list)
 {
@@ -19,16 +25,20 @@ static struct bytes put_listed_arguments(struct record_writer *record, const str
     size_t list_size = layout->count * sizeof(uintptr_t);
     bool is_readable = layout->count == 0 || (list && peek_extent((const void *)list, list_size) == list_size);
     uint8_t *packed = is_readable ? record_reserve_bytes(record, FIELD_ARGUMENTS, layout->size) : NULL;
+    if (!is_readable)
+        put_unreadable(record, list ? (unsigned)(peek_extent((const void *)list, list_size) / sizeof list) : 0);
     if (!packed)
         return (struct bytes){0};
     memset(packed, 0, layout->size);
-    bool is_whole = true;
+    unsigned unreadable = layout->count;
     struct peek_hint hint = {0};
     for (unsigned i = 0; i < layout->count; i++)
-        is_whole &= peek_near(&hint, packed + layout->parameters[i].offset, ((const uintptr_t *)list)[i],
-                              layout->parameters[i].size);
-    if (!is_whole)
-        record_put_number(record, FIELD_CUT, 1);
+        if (!peek_near(&hint, packed + layout->parameters[i].offset, ((const uintptr_t *)list)[i],
+                       layout->parameters[i].size) &&
+            i < unreadable)
+            unreadable = i;
+    if (unreadable < layout->count)
+        put_unreadable(record, unreadable);
     return (struct bytes){packed, layout->size};
 }
 

@@ -5,6 +5,7 @@
  */
 #include "base/array.h"
 #include "shim/hip/hip.h"
+#include "shim/limits/limits.h"
 #include "shim/record/blob.h"
 #include "shim/record/recorder.h"
 
@@ -17,9 +18,10 @@ enum {
 static const struct properties_abi {
     const char *function;
     size_t memory, target, pageable;
+    size_t shared, sizes; /* the latter: the most threads in a block, along its axes, and blocks along the grid's */
 } abis[] = {
-    {"hipGetDevicePropertiesR0600", .memory = 288, .target = 1160, .pageable = 672},
-    {"hipGetDeviceProperties", .memory = 256, .target = 396, .pageable = 784},
+    {"hipGetDevicePropertiesR0600", .memory = 288, .target = 1160, .pageable = 672, .shared = 296, .sizes = 320},
+    {"hipGetDeviceProperties", .memory = 256, .target = 396, .pageable = 784, .shared = 264, .sizes = 280},
 };
 
 static bool has_devices;
@@ -54,12 +56,14 @@ static struct bytes text_at(const uint8_t *text)
 
 static void record_device(int ordinal, const struct properties_abi *abi, const uint8_t *properties)
 {
-    uint64_t memory;
-    uint32_t pageable;
+    uint64_t memory, shared;
+    uint32_t pageable, sizes[LIMIT_SHARED];
+    memcpy(&shared, properties + abi->shared, sizeof shared);
+    memcpy(sizes, properties + abi->sizes, sizeof sizes);
     memcpy(&memory, properties + abi->memory, sizeof memory);
     memcpy(&pageable, properties + abi->pageable, sizeof pageable);
 
-    uint8_t buffer[3 * TEXT_SIZE];
+    uint8_t buffer[4 * TEXT_SIZE];
     struct record_writer record = record_begin(RECORD_DEVICE, buffer, sizeof buffer);
     record_put_number(&record, FIELD_API, API_HIP);
     record_put_number(&record, FIELD_DEVICE, (uint32_t)ordinal);
@@ -67,6 +71,9 @@ static void record_device(int ordinal, const struct properties_abi *abi, const u
     record_put_bytes(&record, FIELD_TARGET, text_at(properties + abi->target));
     record_put_number(&record, FIELD_SIZE, memory);
     record_put_number(&record, FIELD_PAGEABLE, pageable != 0);
+    for (enum limit limit = LIMIT_BLOCK_THREADS; limit < COUNT_OF(sizes); limit++)
+        limit_put(&record, limit, sizes[limit]);
+    limit_put(&record, LIMIT_SHARED, shared);
     recorder_write(&record, RETAIN_PINNED);
 }
 

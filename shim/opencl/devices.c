@@ -1,6 +1,7 @@
 /* Describing each OpenCL device that the program meets, once. */
 #include "base/array.h"
 #include "shim/hook/hook.h"
+#include "shim/limits/limits.h"
 #include "shim/opencl/opencl.h"
 #include "shim/record/blob.h"
 #include "shim/record/known.h"
@@ -64,6 +65,7 @@ void opencl_describe_device(const struct binding *binding, cl_device_id device)
     record_put_number(&record, FIELD_DEVICE, (uintptr_t)device);
     record_put_number(&record, FIELD_TYPE, device_number(ask, device, CL_DEVICE_TYPE, sizeof(cl_device_type)));
     record_put_number(&record, FIELD_SIZE, device_number(ask, device, CL_DEVICE_GLOBAL_MEM_SIZE, sizeof(cl_ulong)));
+    limit_put(&record, LIMIT_SHARED, device_number(ask, device, CL_DEVICE_LOCAL_MEM_SIZE, sizeof(cl_ulong)));
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         if (ask(device, texts[i].query, sizeof text - 1, text, NULL) == CL_SUCCESS)
             record_put_string(&record, texts[i].field, text);

@@ -1,4 +1,5 @@
 #include "shim/record/place.h"
+#include "format/trace/rank.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -20,15 +21,16 @@ static void append(char path[PATH_MAX], const char *text, size_t size)
     snprintf(path + used, PATH_MAX - used, "%.*s", (int)size, text);
 }
 
+static const char *variable(const void *unused, const char *name)
+{
+    (void)unused;
+    return getenv(name);
+}
+
 static const char *rank(void)
 {
-    static const char *const names[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID", "RANK"};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        const char *value = getenv(names[i]);
-        if (value && *value && !value[strspn(value, "0123456789")])
-            return value;
-    }
-    return "0";
+    const char *found = rank_find(variable, NULL);
+    return found ? found : "0";
 }
 
 static void append_expanded(char path[PATH_MAX], const char *pattern)

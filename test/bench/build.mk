@@ -15,3 +15,4 @@ $(BENCH)/cuda_launches: $(call objects,test/bench/cuda_launches.c test/bench/tim
 .PHONY: bench
 bench: all $(BENCH_PROGRAMS)
 	BUILD=$(BUILD) INTERCEPT_LAYER=$(INTERCEPT_LAYER) python3 test/bench/costs.py
+	BUILD=$(BUILD) python3 -B test/bench/ranks.py

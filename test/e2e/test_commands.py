@@ -63,7 +63,7 @@ def test_verdict_json(failing):
 def test_equal_findings_of_two_processes_are_folded(pocl, failing):
     again = pocl.trace([STEPS, "source", "bad.cl", "exit", 1]).trace
     assert [finding["repeats"] for finding in report_json(failing, again)["findings"]] == [1]
-    assert "and in 1 other process" in report(failing, again).stdout
+    assert re.search(r"\n  in pids \d+ and \d+, host ", report(failing, again).stdout)
 
 
 def test_standard_input(failing):

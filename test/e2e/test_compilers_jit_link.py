@@ -79,14 +79,14 @@ def test_each_failure_has_only_its_own_log(tmp_path):
 
 def test_an_unknown_option(tmp_path):
     result = trace_script(tmp_path, "start_link(b'-arch=sm_80', b'-frobnicate')")
-    assert_diagnosed(result, "build-error", "unrecognized option: -frobnicate")
+    assert_diagnosed(result, "build-option-invalid", "unrecognized option: -frobnicate")
 
 
 @pytest.mark.parametrize("release", ["12_0", "12_9", "13_0", "13_9"])
 def test_a_library_with_only_its_own_release_in_its_names(tmp_path, release):
     create = f"ctypes.CDLL('{PROGRAMS}/libreleases.so')['__nvJitLinkCreate_{release}']"
     result = trace_script(tmp_path, f"must({create}(byref(c_void_p()), 0, None))")
-    assert_diagnosed(result, "build-error", f"unrecognized option in release {release}")
+    assert_diagnosed(result, "build-option-invalid", f"unrecognized option in release {release}")
 
 
 def test_null_arguments_get_the_same_codes(tmp_path):

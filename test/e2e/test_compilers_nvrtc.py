@@ -61,7 +61,7 @@ def test_a_warning_is_kept_and_is_no_problem(tmp_path):
 
 def test_an_unknown_option(tmp_path):
     result = trace_script(tmp_path, f"compile_source({KERNEL}, b'--frobnicate')")
-    assert_diagnosed(result, "build-error", "unrecognized option --frobnicate")
+    assert_diagnosed(result, "build-option-invalid", "unrecognized option --frobnicate")
 
 
 def test_an_error_that_only_a_name_expression_brings_out(tmp_path):

@@ -84,7 +84,7 @@ def test_error_inside_a_macro(pocl):
 
 def test_missing_header(pocl):
     result = pocl.steps("source", pocl.file("bad.cl", '#include "absent.h"\n' + GOOD_SOURCE))
-    words = only_error(result.verdict(), "build-error")
+    words = only_error(result.verdict(), "build-input-missing")
     assert '1 | #include "absent.h"' in words
     assert "-I" in result.first_finding()["fix"]
 
@@ -144,7 +144,7 @@ def test_undefined_function(pocl):
 
 def test_invalid_option_is_not_blamed_on_the_source(pocl):
     result = pocl.steps("options", "-cl-no-such-option", "source", pocl.file("good.cl", GOOD_SOURCE), "exit", 1)
-    words = only_error(result.verdict(), "unexplained-failure")
+    words = only_error(result.verdict(), "build-option-invalid")
     assert "CL_INVALID_BUILD_OPTIONS" in words
     assert "-cl-no-such-option" in words
 
@@ -176,4 +176,4 @@ def test_autotuner_repeats_are_folded(pocl):
 def test_probe_compile_does_not_hide_the_real_failure(pocl):
     probe, good = pocl.file("probe.cl", BAD_SOURCE), pocl.file("good.cl", GOOD_SOURCE)
     result = pocl.steps("source", probe, "source", good, "oversized-launch", "fill", "exit", 1)
-    assert "CL_INVALID_WORK_GROUP_SIZE" in only_error(result.verdict(), "unexplained-failure")
+    assert "CL_INVALID_WORK_GROUP_SIZE" in only_error(result.verdict(), "launch-over-limit")

@@ -9,6 +9,7 @@ import time
 
 import pytest
 from harness import TIMEOUT, problems, report, report_json, require, shim_env
+from harness.causes import lines
 from harness.opencl import GOOD_SOURCE, RESULT, STEPS, Pocl, only_error
 
 
@@ -45,18 +46,16 @@ def test_probes_do_not_explain_an_unrelated_exit(pocl, built):
 
 
 @pytest.mark.parametrize("status", [0, 1])
-def test_unexplained_launch(pocl, built, status):
-    words = only_error(
-        pocl.steps("probes", *built, "oversized-launch", "fill", "exit", status).verdict(), "unexplained-failure"
-    )
-    assert "clEnqueueNDRangeKernel failed with CL_INVALID_WORK_GROUP_SIZE" in words
-    assert str(1 << 20) in words
-    assert "fill" in words
+def test_unexplained_launch(pocl, status):
+    four_dimensions = lines("opencl", f"launch(kernel(), (1, 1, 1, 1)); sys.exit({status})")
+    words = only_error(pocl.trace(four_dimensions).verdict(), "unexplained-failure")
+    assert "clEnqueueNDRangeKernel failed with CL_INVALID_WORK_DIMENSION" in words
+    assert "smooth" in words
     assert "ruled out" in words
 
 
 def test_unknown_kernel(pocl, built):
-    words = only_error(pocl.steps(*built, "launch", "flil", "exit", 1).verdict(), "unexplained-failure")
+    words = only_error(pocl.steps(*built, "launch", "flil", "exit", 1).verdict(), "kernel-not-found")
     assert "CL_INVALID_KERNEL_NAME" in words
     assert "flil" in words
 

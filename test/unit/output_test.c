@@ -61,7 +61,7 @@ static void findings_are_ordered_and_folded(void **state)
     assert_int_equal(findings.list.count, 3);
     assert_ptr_equal(findings.list.items[0]->process, &first);
     assert_int_equal(findings.list.items[0]->repeats, 2);
-    assert_int_equal(findings.list.items[0]->other_processes, 1);
+    assert_int_equal(findings.list.items[0]->processes.count, 2);
     assert_string_equal(findings.list.items[1]->title, "late");
     assert_string_equal(findings.list.items[2]->title, "probe");
     findings_free(&findings);

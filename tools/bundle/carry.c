@@ -16,12 +16,15 @@ static void put_finding(struct record_writer *record, const struct finding *find
     record_put_bytes(record, FIELD_NAME, bytes_of(cause_id(finding->cause)));
     record_put_number(record, FIELD_KIND, finding->severity);
     record_put_number(record, FIELD_COUNT, finding->repeats);
-    record_put_number(record, FIELD_VALUE, finding->other_processes);
     record_put_bytes(record, FIELD_TEXT, bytes_of(finding->title));
     if (finding->fix)
         record_put_bytes(record, FIELD_FIX, bytes_of(finding->fix));
     array_each (line, &finding->evidence)
         record_put_bytes(record, FIELD_EVIDENCE, bytes_of(*line));
+    array_each (process, &finding->processes) {
+        record_put_number(record, FIELD_PID, (*process)->pid);
+        record_put_number(record, FIELD_WALL_TIME, (*process)->wall_time_ns);
+    }
 }
 
 void carry_write(struct writer *writer, const struct event *place, const struct survey *survey, const struct plan *plan)

@@ -9,8 +9,8 @@
 #include "tools/support/text.h"
 
 static const struct command *const commands[] = {
-    &command_builds, &command_libs,     &command_memory, &command_log, &command_extract, &command_replay, &command_diff,
-    &command_doctor, &command_timeline, &command_bundle, NULL,
+    &command_builds, &command_libs,   &command_memory,   &command_log,    &command_extract, &command_replay,
+    &command_diff,   &command_doctor, &command_timeline, &command_bundle, &command_explain, NULL,
 };
 
 const struct command *const *command_list(void)
@@ -115,7 +115,7 @@ static bool parse(struct invocation *invocation, char **words)
             words += take_option(invocation, words);
         }
     }
-    if (invocation->command->takes_no_trace && invocation->traces.count)
+    if (invocation->command->takes_no_trace && !invocation->command->takes_words && invocation->traces.count)
         reject(invocation->command, "this command reads no trace, but was given", invocation->traces.items[0]);
     if (!invocation->command->takes_no_trace && invocation->traces.count == 0)
         reject(invocation->command, "no trace was given", "");

@@ -26,6 +26,7 @@ struct command {
     const struct command_option *options; /* ends with a row of zeros; --help is implied */
     const char *examples;                 /* indented lines, each ending in a newline */
     bool takes_no_trace;
+    bool takes_words; /* in the place of traces */
     enum exit_status (*run)(const struct invocation *invocation);
 };
 
@@ -44,7 +45,7 @@ struct invocation {
 extern const struct command command_verdict, command_builds, command_libs, command_memory, command_log, command_extract,
     command_replay, command_diff, command_doctor;
 
-extern const struct command command_timeline, command_bundle;
+extern const struct command command_timeline, command_bundle, command_explain;
 
 /* The commands that have a name, and then NULL. */
 const struct command *const *command_list(void);

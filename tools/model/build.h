@@ -2,8 +2,14 @@
 #pragma once
 
 #include "format/image/image.h"
+#include "format/trace/limits.h"
 #include "tools/model/blob.h"
 #include "tools/model/call.h"
+
+struct limits {
+    uint64_t values[LIMIT_COUNT]; /* 0 where it is not known */
+    bool knows[LIMIT_COUNT];
+};
 
 struct device {
     enum api api;
@@ -14,6 +20,7 @@ struct device {
     unsigned architecture; /* NVIDIA only: 90 for sm_90 */
     uint64_t type;         /* OpenCL's cl_device_type */
     uint64_t memory;
+    struct limits limits;
     bool reads_pageable_memory; /* its kernels may use plain host pointers */
 };
 

@@ -158,6 +158,8 @@ void calls_read_exit(struct process *process, const struct event *event)
         fault_call_ends(process, call);
 
     struct subject subject = apply(process, thread, frame);
+    if (call->failed || call->outputs.size)
+        refusal_call_ends(process, thread, call, &subject);
     if (call->failed) {
         failure_add(process, call, &subject);
     } else {

@@ -71,6 +71,7 @@ void facts_read_device(struct process *process, struct bytes fields)
         .memory = record_number(fields, FIELD_SIZE),
         .reads_pageable_memory = record_number(fields, FIELD_PAGEABLE),
     };
+    limits_read(&device->limits, fields);
     if (!device->target && device->architecture)
         device->target = string_format("sm_%u", device->architecture);
 }

@@ -55,6 +55,9 @@ static void set_layout(struct kernel_state *state, struct bytes layout)
     state->layout.count = 0;
     if (count)
         memcpy(array_extend(&state->layout, count), layout.data, count * sizeof(struct image_parameter));
+    const struct image_parameter *last = count ? &state->layout.items[count - 1] : NULL;
+    state->kernel.parameter_count = count;
+    state->kernel.parameter_bytes = last ? (uint64_t)last->offset + last->size : 0;
 }
 
 static void hold_value(struct held_argument *argument, enum argument_kind kind, uint64_t size, struct bytes value)

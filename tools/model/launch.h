@@ -49,5 +49,6 @@ struct kernel {
     enum api api;
     const struct build *build; /* may be NULL */
     uint64_t launches;
-    const struct launch *first; /* its first launch that the driver accepted, or NULL */
+    uint64_t parameter_count, parameter_bytes; /* CUDA and HIP; 0 if not known */
+    const struct launch *first;                /* its first launch that the driver accepted, or NULL */
 };

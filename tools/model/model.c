@@ -80,6 +80,15 @@ static void read_event(struct process *process, const struct event *event)
     case RECORD_GRAPH:
         graph_read(process, event);
         break;
+    case RECORD_LIMITS:
+        refusal_read_limits(process, event);
+        break;
+    case RECORD_FULL_FOLDER:
+        refusal_read_full_folder(process, event);
+        break;
+    case RECORD_CIRCUMSTANCE:
+        refusal_read_circumstance(process, event->fields);
+        break;
     case RECORD_FILE:
         file_read(process, event);
         break;
@@ -152,6 +161,7 @@ static struct process *read_stream(const struct trace_file *file, struct stream 
     in_flight_note(process, NULL);
     if (observer->process_ends)
         observer->process_ends(observer->context, process);
+    queues_release_launches(process);
     merge_end(state->merge);
     return process;
 }

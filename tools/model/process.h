@@ -7,6 +7,7 @@
 #include "tools/model/library.h"
 #include "tools/model/misuse.h"
 #include "tools/model/offload.h"
+#include "tools/model/refusal.h"
 #include "tools/model/surroundings.h"
 
 /* The first of the failed calls that have one name, status, build and symbol. */
@@ -48,6 +49,8 @@ struct process {
     const char *file; /* the trace, as it was named */
     uint32_t pid, parent_pid, user;
     bool forked;                            /* without exec */
+    bool inherits[API_COUNT];               /* the API had been started before that fork */
+    bool lacks_linker;                      /* no `ld` was on PATH when it first built an OpenCL program */
     char *host, *program, *folder, *system; /* never NULL */
     char *c_library;                        /* "2.36" */
     char *container;     /* "Docker", "Podman", "Apptainer", "Kubernetes", "WSL", ...; NULL on a plain host */
@@ -70,6 +73,7 @@ struct process {
     ARRAY(struct library *) libraries;
     ARRAY(struct library_load *) loads;
     ARRAY(struct file_failure) file_failures;
+    ARRAY(struct full_folder) full_folders;
     struct surroundings surroundings;
     ARRAY(struct build *) builds;
     ARRAY(struct kernel *) kernels;

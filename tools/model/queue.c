@@ -89,6 +89,15 @@ void queue_join_capture(struct queue *queue, struct graph *capture)
     queue->capture = capture;
 }
 
+void queues_release_launches(struct process *process)
+{
+    array_each (queue, &process->state->queue_list) {
+        array_each (flight, &(*queue)->flights)
+            array_free(&flight->bytes);
+        array_free(&(*queue)->flights);
+    }
+}
+
 bool queue_has_completed(const struct queue *queue, uint64_t position)
 {
     return position <= queue->completed || position <= queue->context->completed ||

@@ -56,6 +56,7 @@ struct process_state {
     struct map programs, builds_by_id, builds_by_output, children, registrations;
     struct map kernel_handles, kernels_by_name;
     struct map failures, successes;
+    struct map refusals, owners;
     struct map contexts, queues, events, graphs;
     ARRAY(struct queue *) queue_list; /* in the order of their first use */
     struct map early_marks;
@@ -114,6 +115,14 @@ bool failure_is_new(const struct process *process, const struct call *call, cons
 void failure_add(struct process *process, const struct call *call, const struct subject *subject);
 void failure_note_success(struct process *process, const struct call *call, const char *symbol);
 void failures_finish(struct process *process);
+
+/* refusal.c */
+void refusal_read_limits(struct process *process, const struct event *event);
+void refusal_read_full_folder(struct process *process, const struct event *event);
+void refusal_read_circumstance(struct process *process, struct bytes fields);
+void limits_read(struct limits *limits, struct bytes fields);
+void refusal_call_ends(struct process *process, const struct thread *thread, const struct call *call,
+                       const struct subject *subject);
 
 /* image.c */
 void image_read(struct process *process, struct bytes fields);
@@ -210,6 +219,7 @@ bool planted_find_bad(const struct process *process, uint64_t address, uint64_t 
 const struct device *current_device(struct process *process, const struct call *call);
 struct queue *queue_of(struct process *process, const struct thread *thread, const struct frame *frame);
 struct graph *queue_capture(const struct queue *queue); /* NULL unless its work is being captured */
+void queues_release_launches(struct process *process);  /* at the end: a job has thousands of processes */
 void queue_join_capture(struct queue *queue, struct graph *capture);
 void queues_read_gap(struct process *process);
 void queue_call_ends(struct process *process, struct thread *thread, const struct frame *frame);

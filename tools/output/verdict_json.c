@@ -18,6 +18,19 @@ static json_t *candidates_json(const struct finding *finding)
     return list;
 }
 
+static void add_whereabouts(json_t *object, const struct finding *finding)
+{
+    json_t *pids = json_array(), *ranks = json_array();
+    array_each (process, &finding->processes)
+        json_array_append_new(pids, json_of_count((*process)->pid));
+    number_list numbers = group_ranks(&finding->processes);
+    array_each (rank, &numbers)
+        json_array_append_new(ranks, json_integer(*rank));
+    array_free(&numbers);
+    json_object_set_new(object, "pids", pids);
+    json_object_set_new(object, "ranks", ranks);
+}
+
 static json_t *finding_json(const struct finding *finding)
 {
     json_t *object = json_object();
@@ -27,6 +40,7 @@ static json_t *finding_json(const struct finding *finding)
     json_object_set_new(object, "evidence", json_of_texts(finding->evidence.items, finding->evidence.count));
     json_object_set_new(object, "fix", json_of_text(finding->fix ? finding->fix : ""));
     json_object_set_new(object, "pid", finding->process ? json_of_count(finding->process->pid) : json_null());
+    add_whereabouts(object, finding);
     json_object_set_new(object, "repeats", json_of_count(finding->repeats));
     if (finding->candidates.count)
         json_object_set_new(object, "candidates", candidates_json(finding));
@@ -56,6 +70,7 @@ static json_t *process_json(const struct process *process)
 
     json_object_set_new(object, "pid", json_of_count(process->pid));
     json_object_set_new(object, "parent_pid", json_of_count(process->parent_pid));
+    json_object_set_new(object, "rank", process_rank(process) < 0 ? json_null() : json_integer(process_rank(process)));
     json_object_set_new(object, "host", json_of_text(process->host));
     json_object_set_new(object, "program", json_of_text(process->program));
     json_object_set_new(object, "command", json_of_texts(process->command.items, process->command.count));

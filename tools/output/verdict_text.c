@@ -10,6 +10,7 @@
 #define MOST_IN_FULL 3
 #define MOST_AS_TITLES 5
 #define MOST_PROCESSES 3
+#define MOST_ENDINGS 4
 #define MOST_DEVICES 2
 
 static bool wants_colour(FILE *out)
@@ -38,12 +39,9 @@ void finding_print_evidence(FILE *out, const struct finding *finding, bool names
 {
     array_each (line, &finding->evidence)
         terminal_line(out, "  %s", *line);
-    if (names_process && finding->process)
-        terminal_line(out, "  in %s on %s%s", phrase_process(finding->process), finding->process->host,
-                      finding->other_processes
-                          ? phrase(", and in %s", phrase_count(finding->other_processes, "other process"))
-                          : "");
-    if (finding->repeats > finding->other_processes)
+    if (names_process && finding->processes.count)
+        terminal_line(out, "  in %s, %s", phrase_group(&finding->processes), phrase_hosts(&finding->processes));
+    if (finding->repeats && finding->repeats >= finding->processes.count)
         terminal_line(out, "  the same happened %s", phrase_count(finding->repeats, "more time"));
 }
 
@@ -92,18 +90,49 @@ static void print_devices(FILE *out, const struct process *process)
     }
 }
 
+static bool ended_alike(const struct process *one, const struct process *other)
+{
+    return one->end == other->end && one->end_value == other->end_value;
+}
+
+/* A line for each way in which processes ended, that of the first finding's process first. */
+static void print_endings(FILE *out, const struct model *model, const struct findings *findings)
+{
+    process_list rest = {0}, alike = {0};
+    array_each (process, &model->processes)
+        *array_push(&rest) = *process;
+    const struct process *leader = findings->list.count ? findings->list.items[0]->process : NULL;
+    for (size_t lines = 0; rest.count && lines < MOST_ENDINGS; lines++, leader = NULL) {
+        leader = leader ? leader : rest.items[0];
+        size_t kept = alike.count = 0;
+        array_each (process, &rest) {
+            if (ended_alike(*process, leader))
+                *array_push(&alike) = *process;
+            else
+                rest.items[kept++] = *process;
+        }
+        rest.count = kept;
+        const char *ending = phrase_ending(leader);
+        if (alike.count > 1)
+            ending = leader->end == END_RUNNING ? "are still running" : phrase("each %s", ending);
+        terminal_line(out, "%s %s", phrase_group(&alike), ending);
+    }
+    if (rest.count)
+        terminal_line(out, "and %s", phrase_count(rest.count, "more process"));
+    array_free(&rest);
+    array_free(&alike);
+}
+
 static void print_processes(FILE *out, const struct model *model)
 {
     size_t count = model->processes.count;
-    for (size_t index = 0; index < count && index < MOST_PROCESSES; index++) {
+    for (size_t index = 0; index < count; index++) {
         const struct process *process = model->processes.items[index];
         terminal_line(out, "%s %s%s", phrase_process(process), phrase_ending(process),
                       process->container ? phrase(", in %s", process->container) : "");
         if (count == 1)
             print_devices(out, process);
     }
-    if (count > MOST_PROCESSES)
-        terminal_line(out, "and %s", phrase_count(count - MOST_PROCESSES, "more process"));
 }
 
 const char *verdict_conclusion(const struct findings *findings)
@@ -134,7 +163,10 @@ void verdict_print(FILE *out, const struct model *model, const struct findings *
 
 void verdict_print_totals(FILE *out, const struct model *model, const struct findings *findings)
 {
-    print_processes(out, model);
+    if (model->processes.count > MOST_PROCESSES)
+        print_endings(out, model, findings);
+    else
+        print_processes(out, model);
     summary_print_losses(out, model);
 
     struct summary summary = summary_of(model);

@@ -1,7 +1,5 @@
 #include "tools/replay/options.h"
 
-#include <ctype.h>
-
 /* The path follows in the same word, after a "=" in the long forms, or is the next word. */
 static const struct path_option {
     const char *name;
@@ -79,21 +77,7 @@ void options_as_words(const struct build *build, const struct mirror *mirror, st
 
 void option_words_free(struct option_words *options)
 {
-    array_each (word, &options->words)
-        free(*word);
-    array_free(&options->words);
-}
-
-/* Splits at white space outside quotes. The quotes stay in the words. */
-static void split(const char *text, struct option_words *into)
-{
-    for (const char *end = text; *(text = end + strspn(end, " \t\n\r\v\f"));) {
-        char quote = 0;
-        for (end = text; *end && (quote || !isspace((unsigned char)*end)); end++)
-            if (quote ? *end == quote : *end == '"' || *end == '\'')
-                quote = quote ? 0 : *end;
-        *array_push(&into->words) = string_format("%.*s", (int)(end - text), text);
-    }
+    word_list_free(&options->words);
 }
 
 char *options_as_string(const struct build *build, const struct mirror *mirror)
@@ -103,7 +87,7 @@ char *options_as_string(const struct build *build, const struct mirror *mirror)
         return string_format("%s", recorded);
 
     struct option_words words = {0}, options = {0};
-    split(recorded, &words);
+    options_split(recorded, &words.words);
     rewrite_words(&(struct rewrite){.mirror = mirror, .has_quotes = true, .options = &options}, words.words.items,
                   words.words.count);
     struct text joined = {0};

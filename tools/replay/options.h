@@ -1,10 +1,11 @@
 /* A recorded build's options, with the include paths in them pointed at its mirror. */
 #pragma once
 
+#include "tools/model/options.h"
 #include "tools/replay/mirror.h"
 
 struct option_words {
-    ARRAY(char *) words;
+    word_list words;
 };
 
 /* For compilers that take a list. Release with option_words_free(). */

@@ -12,8 +12,7 @@
 #define EXCERPT_WIDTH 110
 #define MOST_FURTHER_ERRORS 2
 
-/* NVRTC and hiprtc agree on the first two. */
-#define RUNTIME_COMPILER_ERROR_INVALID_OPTION 5
+/* NVRTC and hiprtc agree on the first. */
 #define RUNTIME_COMPILER_ERROR_COMPILATION 6
 #define HIPRTC_ERROR_LINKING 100
 
@@ -94,11 +93,21 @@ static void describe_diagnostic(struct finding *finding, const struct inquiry *i
 
     if (is_found && line.follows_byte_order_mark && strstr(message, "unrecognized token"))
         finding_fix(finding, "remove the byte order mark before %s: this compiler does not accept one", place);
-    else if (strstr(message, "file not found") || strstr(message, "open source file") ||
-             strstr(message, "No such file"))
-        finding_fix(finding, "install that header, or add its folder to the build's options with -I");
     else
         finding_fix(finding, "correct %s", place);
+    build_sources_free(&sources);
+}
+
+void evidence_source_line(struct finding *finding, const struct inquiry *inquiry, const struct build *build,
+                          const struct diagnostic *diagnostic)
+{
+    struct build_sources sources = {0};
+    struct source_line line;
+    build_sources_gather(inquiry->process, build, diagnostic->is_about_ptx, &sources);
+    bool is_found = source_line_find(sources.texts.items, sources.texts.count, diagnostic, &line);
+    finding_evidence(finding, "it is wanted at %s", place_of(diagnostic, is_found ? &line : NULL));
+    if (is_found)
+        show_line(finding, diagnostic->line, &line);
     build_sources_free(&sources);
 }
 
@@ -117,35 +126,17 @@ static bool blames_code(const struct call *call)
         return STATUS_IS(call, CUDA_ERROR_INVALID_PTX);
     case API_NVRTC:
     case API_HIPRTC:
-        return STATUS_IS(call, RUNTIME_COMPILER_ERROR_INVALID_OPTION, RUNTIME_COMPILER_ERROR_COMPILATION,
-                         HIPRTC_ERROR_LINKING);
+        return STATUS_IS(call, RUNTIME_COMPILER_ERROR_COMPILATION, HIPRTC_ERROR_LINKING);
     default:
         return true;
     }
 }
 
-/* PoCL reports any failure of a build with a line that says no more than the status does. */
-static const char *first_telling_line(const char *log)
-{
-    const char *fallback = NULL;
-    struct bytes rest = bytes_of(log), line;
-    while (next_line(&rest, &line)) {
-        const char *text = phrase_of(string_copy(line));
-        bool is_heading = ends_with(text, ":") || ends_with(text, ": ");
-        if (!text[strspn(text, " \t")] || is_heading || strcasestr(text, "warning") ||
-            strstr(text, "failed to build the program"))
-            continue;
-        if (strcasestr(text, "error") || strcasestr(text, "fatal") || strcasestr(text, "symbol"))
-            return text;
-        fallback = fallback ? fallback : (const char *)line.data;
-    }
-    return fallback ? phrase("%.*s", (int)strcspn(fallback, "\r\n"), fallback) : NULL;
-}
-
 /* A child's messages often cannot be had. One without an input is more likely a test for the tool than a build. */
 static bool is_failed_child_compile(const struct process *process, const struct build *build)
 {
-    return build->kind == BUILD_CHILD && !build->start_error && (build->inputs.count || process_failed(process));
+    return build->kind == BUILD_CHILD && !build->start_error &&
+           (build->inputs.count || process_failed(process) || (build->is_part_of_driver && process_died(process)));
 }
 
 struct finding *explain_build_error(const struct inquiry *inquiry, const struct incident *incident)
@@ -156,7 +147,7 @@ struct finding *explain_build_error(const struct inquiry *inquiry, const struct 
     struct bytes log = bytes_of(build_log_text(build));
     struct diagnostic diagnostic;
     bool names_line = diagnostic_next(&log, &diagnostic);
-    const char *words = names_line ? NULL : first_telling_line(build_log_text(build));
+    const char *words = names_line ? NULL : log_telling_line(build_log_text(build));
     bool is_rejection = build->kind == BUILD_CHILD ? is_failed_child_compile(inquiry->process, build)
                                                    : words && blames_code(incident->call);
     if (!names_line && !is_rejection)
@@ -173,8 +164,7 @@ struct finding *explain_build_error(const struct inquiry *inquiry, const struct 
         finding_fix(finding, words ? "correct what the log names" : "run that command again to see its messages");
     }
     evidence_call(finding, incident);
-    if (*phrase_options(build))
-        finding_evidence(finding, "%s: %s", build->kind == BUILD_CHILD ? "command" : "options", phrase_options(build));
+    evidence_options(finding, build);
     finding_fix(finding, "`cltrace-report extract` saves the exact input and the whole log");
     return finding;
 }

@@ -53,13 +53,30 @@ static void borrow_subject(struct finding *finding, const struct findings *own, 
     }
 }
 
-static struct finding *add_carried(struct findings *findings, const struct carried *carried)
+static void add_processes(struct finding *finding, const struct model *model, struct bytes fields)
+{
+    uint64_t pid = 0;
+    *array_push(&finding->processes) = finding->process;
+    record_each (value, fields) {
+        pid = value.field == FIELD_PID ? value.number : pid;
+        if (value.field != FIELD_WALL_TIME)
+            continue;
+        array_each (process, &model->processes) {
+            if (*process != finding->process && (*process)->pid == pid && (*process)->wall_time_ns == value.number) {
+                *array_push(&finding->processes) = *process;
+                break;
+            }
+        }
+    }
+}
+
+static struct finding *add_carried(const struct model *model, struct findings *findings, const struct carried *carried)
 {
     uint64_t severity = record_number(carried->fields, FIELD_KIND);
     struct finding *finding = finding_add(findings, cause_named(record_find(carried->fields, FIELD_NAME).bytes),
                                           severity < SEVERITY_NOTE ? severity : SEVERITY_NOTE, carried->process, NULL);
     finding->repeats = record_number(carried->fields, FIELD_COUNT);
-    finding->other_processes = (unsigned)record_number(carried->fields, FIELD_VALUE);
+    add_processes(finding, model, carried->fields);
     record_each (value, carried->fields) {
         const char *text = phrase_of(string_copy(value.bytes));
         if (value.field == FIELD_TEXT) {
@@ -93,7 +110,7 @@ void findings_take_carried(const struct model *model, struct findings *findings)
     struct findings own = *findings, merged = {0}, replaced = {0};
     bool *is_borrowed = allocate_zeroed(own.list.count + 1);
     array_each (carried, &all)
-        borrow_subject(add_carried(&merged, carried), &own, is_borrowed);
+        borrow_subject(add_carried(model, &merged, carried), &own, is_borrowed);
     array_each (finding, &own.list)
         *array_push(&(is_replaced(*finding) ? &replaced : &merged)->list) = *finding;
 

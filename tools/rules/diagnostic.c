@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "tools/rules/phrase.h"
 #include "tools/support/text.h"
 
 static struct bytes after(struct bytes text, size_t count)
@@ -139,4 +140,34 @@ bool log_names_a_line(const char *log)
 {
     struct bytes rest = bytes_of(log);
     return diagnostic_next(&rest, &(struct diagnostic){0});
+}
+
+/* PoCL reports any failure of a build with a line that says no more than the status does. */
+const char *log_telling_line(const char *log)
+{
+    const char *fallback = NULL;
+    struct bytes rest = bytes_of(log), line;
+    while (next_line(&rest, &line)) {
+        const char *text = phrase_of(string_copy(line));
+        bool is_heading = ends_with(text, ":") || ends_with(text, ": ");
+        if (!text[strspn(text, " \t")] || is_heading || strcasestr(text, "warning") ||
+            strstr(text, "failed to build the program"))
+            continue;
+        if (strcasestr(text, "error") || strcasestr(text, "fatal") || strcasestr(text, "symbol"))
+            return text;
+        fallback = fallback ? fallback : (const char *)line.data;
+    }
+    return fallback ? phrase("%.*s", (int)strcspn(fallback, "\r\n"), fallback) : NULL;
+}
+
+const char *log_line_with(const char *log, const char *const *signs)
+{
+    struct bytes rest = bytes_of(log), line;
+    while (next_line(&rest, &line)) {
+        const char *text = phrase_of(string_copy(line));
+        for (const char *const *sign = signs; *sign && !strcasestr(text, "warning"); sign++)
+            if (strcasestr(text, *sign))
+                return text;
+    }
+    return NULL;
 }

@@ -25,3 +25,7 @@ bool diagnostic_next(struct bytes *log, struct diagnostic *diagnostic);
 bool diagnostic_next_of_any_level(struct bytes *log, struct diagnostic *diagnostic);
 
 bool log_names_a_line(const char *log);
+
+/* These give a phrase, or NULL, and pass over warnings. `signs` end with NULL, and match in either case. */
+const char *log_telling_line(const char *log);
+const char *log_line_with(const char *log, const char *const *signs);

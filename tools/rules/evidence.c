@@ -71,6 +71,12 @@ void evidence_log(struct finding *finding, const struct build *build)
                          phrase_count(count - MOST_LOG_LINES, "more line"));
 }
 
+void evidence_options(struct finding *finding, const struct build *build)
+{
+    if (*phrase_options(build))
+        finding_evidence(finding, "%s: %s", build->kind == BUILD_CHILD ? "command" : "options", phrase_options(build));
+}
+
 void evidence_file_failures(struct finding *finding, const struct process *process, const struct call *call)
 {
     size_t count = 0;

@@ -12,6 +12,14 @@ void evidence_driver_words(struct finding *finding, const struct process *proces
 /* The first lines of the build's log that are not blank. */
 void evidence_log(struct finding *finding, const struct build *build);
 
+/* The build's options or command, if it has any. */
+void evidence_options(struct finding *finding, const struct build *build);
+
+/* The place of the #include that a diagnostic is about, and that line. */
+struct diagnostic;
+void evidence_source_line(struct finding *finding, const struct inquiry *inquiry, const struct build *build,
+                          const struct diagnostic *diagnostic);
+
 /* The files that could not be used during the call, apart from those that merely are not there. */
 void evidence_file_failures(struct finding *finding, const struct process *process, const struct call *call);
 

@@ -1,6 +1,5 @@
 #include "tools/rules/finding.h"
 
-#include "base/map.h"
 #include "tools/support/text.h"
 
 /* Generated sources and template names run to megabytes on one line. */
@@ -78,12 +77,13 @@ void finding_fix(struct finding *finding, const char *format, ...)
     finding->fix = fix;
 }
 
-static void finding_free(struct finding *finding)
+void finding_free(struct finding *finding)
 {
     array_each (line, &finding->evidence)
         free(*line);
     array_free(&finding->evidence);
     array_free(&finding->candidates);
+    array_free(&finding->processes);
     free(finding->title);
     free(finding->fix);
     free(finding);
@@ -94,53 +94,10 @@ void findings_drop_last(struct findings *findings)
     finding_free(findings->list.items[--findings->list.count]);
 }
 
-#define COMPARE(left, right) (((left) > (right)) - ((left) < (right)))
-
-/* A finding about no process, such as one of replay's, comes after the others. */
-static int compare_findings(const void *left_pointer, const void *right_pointer)
+uint64_t finding_wall_time(const struct finding *finding)
 {
-    const struct finding *left = *(struct finding *const *)left_pointer;
-    const struct finding *right = *(struct finding *const *)right_pointer;
-    int order = COMPARE(left->severity, right->severity);
-    if (!order)
-        order = COMPARE(!left->process, !right->process);
-    if (!order && left->process)
-        order = COMPARE(left->process->wall_time_ns, right->process->wall_time_ns);
-    if (!order && left->process)
-        order = COMPARE(left->process->pid, right->process->pid);
-    if (!order)
-        order = COMPARE(left->position, right->position);
-    if (!order)
-        order = COMPARE(left->cause, right->cause);
-    return order ? order : strcmp(left->title, right->title);
-}
-
-void findings_settle(struct findings *findings)
-{
-    if (findings->list.count == 0)
-        return;
-    qsort(findings->list.items, findings->list.count, sizeof *findings->list.items, compare_findings);
-
-    struct map firsts = {0}, seen_in = {0};
-    size_t kept = 0;
-    array_each (item, &findings->list) {
-        struct finding *finding = *item;
-        uint64_t key = hash_pair(finding->cause, hash_bytes(finding->title, strlen(finding->title)));
-        uint64_t key_in_process = hash_pair(key, (uintptr_t)finding->process);
-        struct finding *first = map_get(&firsts, key);
-        if (first && first->cause == finding->cause && strcmp(first->title, finding->title) == 0) {
-            first->repeats += 1 + finding->repeats;
-            first->other_processes += finding->other_processes + !map_get(&seen_in, key_in_process);
-            finding_free(finding);
-        } else {
-            first = findings->list.items[kept++] = finding;
-            map_put(&firsts, key, first);
-        }
-        map_put(&seen_in, key_in_process, first);
-    }
-    findings->list.count = kept;
-    map_free(&firsts);
-    map_free(&seen_in);
+    const struct process *process = finding->process;
+    return process ? process->wall_time_ns + (finding->time_ns == UINT64_MAX ? process->last_ns : finding->time_ns) : 0;
 }
 
 size_t findings_count(const struct findings *findings, enum severity severity)

@@ -1,11 +1,14 @@
 /* What the rules and replay conclude. A list owns its findings and their strings, which are not yet escaped. */
 #pragma once
 
-#include "tools/model/process.h"
+#include "tools/rules/group.h"
 
 /* The ids are part of the JSON output. docs/findings.md describes each. */
 #define CAUSES(X)                                                                                                      \
     X(BUILD_ERROR, "build-error")                                                                                      \
+    X(BUILD_INPUT_MISSING, "build-input-missing")                                                                      \
+    X(BUILD_OPTION_INVALID, "build-option-invalid")                                                                    \
+    X(CACHE_UNUSABLE, "cache-unusable")                                                                                \
     X(BAD_CACHED_BINARY, "bad-cached-binary")                                                                          \
     X(DRIVER_COMPANION_MISSING, "driver-companion-missing")                                                            \
     X(DRIVER_LIBRARY_NOT_FOUND, "driver-library-not-found")                                                            \
@@ -19,6 +22,10 @@
     X(DEVICE_HIDDEN, "device-hidden")                                                                                  \
     X(KERNEL_DRIVER_NOT_READY, "kernel-driver-not-ready")                                                              \
     X(ACCESS_DENIED, "access-denied")                                                                                  \
+    X(CONTEXT_MISUSE, "context-misuse")                                                                                \
+    X(LAUNCH_OVER_LIMIT, "launch-over-limit")                                                                          \
+    X(KERNEL_ARG_INVALID, "kernel-arg-invalid")                                                                        \
+    X(KERNEL_NOT_FOUND, "kernel-not-found")                                                                            \
     X(DEVICE_GLOBAL_MISSING, "device-global-missing")                                                                  \
     X(HOST_POINTER_AS_DEVICE, "host-pointer-as-device")                                                                \
     X(DEVICE_POINTER_AS_HOST, "device-pointer-as-host")                                                                \
@@ -64,7 +71,7 @@ struct finding {
     uint64_t position;             /* of the call that it is about, in that process */
     uint64_t time_ns;              /* when that call returned, or else began; UINT64_MAX without a call */
     uint64_t repeats;              /* equal findings that were folded into it */
-    unsigned other_processes;      /* in which those were */
+    process_list processes;        /* once settled: `process`, and the others in which those were */
 };
 
 /* All zeros is an empty list. */
@@ -87,11 +94,15 @@ void finding_evidence(struct finding *finding, const char *format, ...) __attrib
 /* A second call adds to the first. */
 void finding_fix(struct finding *finding, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-/* Puts the findings in order (the most severe, then the earliest) and folds those with one cause and title. */
+/* Puts the findings in order (the most severe, then the earliest) and folds those that say the same. */
 void findings_settle(struct findings *findings);
 
 /* Takes back the finding that was added last. */
 void findings_drop_last(struct findings *findings);
 
+/* When it happened by its host's clock, in nanoseconds; the end of its process if it is about no call. */
+uint64_t finding_wall_time(const struct finding *finding);
+
 size_t findings_count(const struct findings *findings, enum severity severity);
+void finding_free(struct finding *finding); /* one that is in no list */
 void findings_free(struct findings *findings);

@@ -168,3 +168,8 @@ const struct device *device_of(const struct process *process, const struct build
             return *device;
     return NULL;
 }
+
+bool device_is_pocl(const struct device *device)
+{
+    return device && device->platform && strcmp(device->platform, "Portable Computing Language") == 0;
+}

@@ -58,11 +58,16 @@ const struct image *image_of(const struct build *build);
 /* The device that a build was for; failing that, the first of its API. May be NULL. */
 const struct device *device_of(const struct process *process, const struct build *build);
 
+/* False for NULL. */
+bool device_is_pocl(const struct device *device);
+
 /* Each rule returns its finding, or NULL if the incident is not of its kind. */
 typedef struct finding *rule(const struct inquiry *inquiry, const struct incident *incident);
 rule explain_bad_pointer, explain_misuse, explain_shortage, explain_kernel_fault;
 rule explain_architecture, explain_toolchain, explain_damaged_binary, explain_companion, explain_rejected_binary,
     explain_build_error, explain_global, explain_no_gpu, explain_hip_symbol;
+rule explain_build_input, explain_build_option, explain_cache;
+rule explain_context, explain_launch_limit, explain_argument, explain_kernel_name;
 
 /* These two take what the others leave. */
 rule explain_crash, report_unexplained;
@@ -76,6 +81,9 @@ void note_bad_pointers(const struct inquiry *inquiry);
 
 /* The launches that were unfinished when the program failed or died, where no fault was reported. */
 void note_in_flight(const struct inquiry *inquiry);
+
+/* Cached code that could not be loaded, where the program failed and no GPU call did. */
+void note_unmappable_cache(const struct inquiry *inquiry);
 
 /* The calls that a live process is in. */
 void note_running_calls(const struct inquiry *inquiry);

@@ -6,15 +6,18 @@
 
 #include "base/map.h"
 #include "tools/rules/capture_advice.h"
+#include "tools/rules/job.h"
 #include "tools/rules/offload.h"
 #include "tools/rules/recovery.h"
 #include "tools/support/text.h"
 
 /* The narrower its evidence, the earlier a rule comes. */
 static rule *const rules[] = {
-    explain_offload_refusal, explain_no_gpu,          explain_hip_symbol,     explain_bad_pointer,  explain_misuse,
-    explain_kernel_fault,    explain_shortage,        explain_damaged_binary, explain_architecture, explain_toolchain,
-    explain_companion,       explain_rejected_binary, explain_build_error,    explain_global,
+    explain_offload_refusal, explain_context,      explain_no_gpu,      explain_hip_symbol,   explain_bad_pointer,
+    explain_misuse,          explain_launch_limit, explain_argument,    explain_kernel_fault, explain_shortage,
+    explain_damaged_binary,  explain_architecture, explain_toolchain,   explain_companion,    explain_rejected_binary,
+    explain_build_option,    explain_cache,        explain_build_input, explain_build_error,  explain_kernel_name,
+    explain_global,
 };
 
 /* The incidents that have a finding of their own, by what a later incident may share with them. */
@@ -44,6 +47,9 @@ static struct incident *find_likely_root(const struct inquiry *inquiry, const st
                                          const struct incident *incident)
 {
     const struct call *call = incident->call;
+    /* PoCL aborts when its linker fails. */
+    if (!call->returned && roots->fatal && roots->fatal->build && roots->fatal->build->is_part_of_driver)
+        return roots->fatal;
     if (!call->returned)
         return incident->launch && !launches_real_kernel(incident->launch) ? roots->fatal : NULL;
     bool is_bad_copy = call->api != API_OPENCL && STATUS_IS(call, CUDA_ERROR_INVALID_VALUE) &&
@@ -153,6 +159,11 @@ static void mention_consequences(const struct inquiry *inquiry)
     map_free(&by_finding);
 }
 
+static bool may_be_a_probe(enum cause cause)
+{
+    return cause == CAUSE_BUILD_ERROR || cause == CAUSE_BUILD_INPUT_MISSING || cause == CAUSE_BUILD_OPTION_INVALID;
+}
+
 /* Once it is known what stopped the program, what it outlived is no longer the explanation. */
 static void demote_outlived(const struct inquiry *inquiry, const struct incident *fatal)
 {
@@ -163,7 +174,7 @@ static void demote_outlived(const struct inquiry *inquiry, const struct incident
         if (aftermath_of(inquiry, incident) != AFTERMATH_STOPPED)
             incident->finding->severity = SEVERITY_NOTE;
         else if (ended_badly && incident->fails_build && fatal->fails_build && incident->call->returned &&
-                 incident->finding->cause == CAUSE_BUILD_ERROR && incident->last_position < fatal->call->began)
+                 may_be_a_probe(incident->finding->cause) && incident->last_position < fatal->call->began)
             incident->finding->severity = SEVERITY_WARNING;
     }
 }
@@ -192,6 +203,7 @@ static void examine_process(const struct model *model, const struct process *pro
     if (roots.fatal)
         demote_outlived(&inquiry, roots.fatal);
     mention_recoveries(&inquiry);
+    note_unmappable_cache(&inquiry);
     if (!roots.fault) {
         note_bad_pointers(&inquiry);
         note_in_flight(&inquiry);
@@ -213,6 +225,8 @@ void rules_run(const struct model *model, struct findings *findings)
 {
     array_each (process, &model->processes)
         examine_process(model, *process, findings);
+    job_excuse_the_killed(findings);
     findings_settle(findings);
+    job_contrast(model, findings);
     findings_take_carried(model, findings);
 }

@@ -13,6 +13,7 @@ struct code {
     CUresult result;            /* of the load; a library keeps a failure for its look-ups to report */
     struct image_member member; /* the one chosen for the device, in a copy of the image that ends in a NUL */
     struct map kernels, globals;
+    CUcontext context; /* of a module */
 };
 
 struct kernel {
@@ -28,6 +29,7 @@ struct kernel {
         POINTER_MEMBER, /* value_and_target: a structure whose second word is followed */
     } uses[MAX_KERNEL_PARAMETERS];
     int shared_size_limit;
+    CUcontext context; /* of a module's function; else NULL */
 };
 
 struct jit_options {

@@ -5,12 +5,13 @@
 #include "driver.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-static bool initialised;
+static bool initialised, is_forked; /* the driver is of no use to the child of a fork() */
 
 static int attributes[CU_DEVICE_ATTRIBUTE_MAX] = {
     [CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK] = MAX_BLOCK_THREADS,
@@ -39,7 +40,7 @@ static int attributes[CU_DEVICE_ATTRIBUTE_MAX] = {
 
 bool driver_is_initialised(void)
 {
-    return initialised;
+    return initialised && !is_forked;
 }
 
 int device_attribute(CUdevice_attribute attribute)
@@ -63,15 +64,23 @@ static CUresult reach_kernel_driver(void)
     return opens("/dev/nvidia-uvm") ? CUDA_SUCCESS : CUDA_ERROR_UNKNOWN;
 }
 
+static void begin_child(void)
+{
+    is_forked = true;
+}
+
 CUresult cuInit(unsigned flags)
 {
     ENTER(NEED_NOTHING);
     REQUIRE_VALUE(flags == 0);
+    REQUIRE(!is_forked, CUDA_ERROR_NOT_INITIALIZED);
     CUresult status = reach_kernel_driver();
     REQUIRE(status == CUDA_SUCCESS, status);
     const char *visible = getenv("CUDA_VISIBLE_DEVICES"), *pageable = getenv("FAKE_CUDA_PAGEABLE_ACCESS");
     REQUIRE(!visible || visible[0] == '0', CUDA_ERROR_NO_DEVICE);
     attributes[CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS] = pageable && strcmp(pageable, "1") == 0;
+    if (!initialised)
+        pthread_atfork(NULL, NULL, begin_child);
     initialised = true;
     return CUDA_SUCCESS;
 }

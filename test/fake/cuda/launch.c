@@ -62,6 +62,9 @@ static CUresult launch(const CUlaunchConfig *shape, CUfunction function, void **
     if ((kind != HANDLE_FUNCTION && kind != HANDLE_KERNEL) || stream_check(shape->hStream) != CUDA_SUCCESS)
         return CUDA_ERROR_INVALID_HANDLE;
     const struct kernel *kernel = (const struct kernel *)function;
+    CUcontext current;
+    if (kernel->context && cuCtxGetCurrent(&current) == CUDA_SUCCESS && current != kernel->context)
+        return CUDA_ERROR_INVALID_HANDLE;
     if (!fits_device(shape) || shape->sharedMemBytes > (unsigned)kernel->shared_size_limit || (arguments && extra))
         return CUDA_ERROR_INVALID_VALUE;
 

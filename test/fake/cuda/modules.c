@@ -12,6 +12,8 @@ static CUresult load(void **handle, enum handle_kind kind, const void *image, st
     code_load(&code, image, options);
     if (code.result != CUDA_SUCCESS && kind == HANDLE_MODULE)
         return code.result;
+    if (kind == HANDLE_MODULE)
+        cuCtxGetCurrent(&code.context);
     *handle = memcpy(handle_create(kind, sizeof code), &code, sizeof code);
     return CUDA_SUCCESS;
 }
@@ -72,6 +74,7 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *
     PROCEED(handle_check(module, HANDLE_MODULE));
     REQUIRE_VALUE(function && name);
     PROCEED(code_find_kernel((struct code *)module, name, HANDLE_FUNCTION, (void **)function));
+    ((struct kernel *)*function)->context = ((struct code *)module)->context;
     return CUDA_SUCCESS;
 }
 

@@ -47,6 +47,14 @@ bool reads_pageable_memory(void)
     return getenv("FAKE_HIP_PAGEABLE");
 }
 
+/* The most threads in a block, and along each axis of a block and a grid; then shared memory. */
+void describe_limits(int *sizes, size_t *shared)
+{
+    memcpy(sizes, (int[]){MOST_THREADS, MOST_THREADS, MOST_THREADS, MOST_THREADS, INT32_MAX, INT32_MAX, INT32_MAX},
+           7 * sizeof *sizes);
+    *shared = MOST_SHARED;
+}
+
 int describe_device(int ordinal, char *name, size_t *memory, char *target, int *pageable)
 {
     REQUIRE(is_device(ordinal), INVALID_DEVICE);
@@ -61,6 +69,7 @@ EXPORT int hipGetDeviceProperties(char *properties, int ordinal)
 {
     REQUIRE(properties, INVALID_VALUE);
     memset(properties, 0, 792);
+    describe_limits((int *)(properties + 280), (size_t *)(properties + 264));
     return describe_device(ordinal, properties, (size_t *)(properties + 256), properties + 396,
                            (int *)(properties + 784));
 }

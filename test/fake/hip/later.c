@@ -11,6 +11,7 @@ EXPORT int hipGetDevicePropertiesR0600(char *properties, int ordinal)
 {
     REQUIRE(properties, INVALID_VALUE);
     memset(properties, 0, 1472);
+    describe_limits((int *)(properties + 320), (size_t *)(properties + 296));
     return describe_device(ordinal, properties, (size_t *)(properties + 288), properties + 1160,
                            (int *)(properties + 672));
 }

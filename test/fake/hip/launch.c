@@ -5,7 +5,6 @@
 #include "runtime.h"
 
 enum {
-    MOST_THREADS = 1024,
     EXTRA_BUFFER = 1,
     EXTRA_END = 3,
 };
@@ -38,6 +37,7 @@ int launch(const void *handle, struct shape shape, void **arguments, void **extr
     REQUIRE(status == SUCCESS, status);
     uint64_t threads = (uint64_t)shape.block.x * shape.block.y * shape.block.z;
     REQUIRE(threads && threads <= MOST_THREADS && shape.grid.x && shape.grid.y && shape.grid.z, INVALID_CONFIGURATION);
+    REQUIRE(shape.shared <= MOST_SHARED, INVALID_VALUE);
 
     const char *packed = packed_arguments(extra);
     const char *previous = NULL;

@@ -49,6 +49,12 @@ const char *current_target(void);
 bool reads_pageable_memory(void);
 
 /* Fills the members of a hipDeviceProp_t that are at these addresses. */
+enum {
+    MOST_THREADS = 1024,
+    MOST_SHARED = 64 << 10,
+};
+
+void describe_limits(int *sizes, size_t *shared);
 int describe_device(int ordinal, char *name, size_t *memory, char *target, int *pageable);
 
 /* memory.c */

@@ -1,0 +1,35 @@
+/*
+ * Records that explain a refused call.
+ *
+ * RECORD_LIMITS, before that call's exit: pairs of KIND (an enum limit) and VALUE; and NAME, an OpenCL program's kernel
+ *     names between semicolons.
+ * RECORD_FULL_FOLDER, before a build's entry: the PATH of a cache or temporary folder that has no room left.
+ * RECORD_CIRCUMSTANCE: a KIND (an enum circumstance), and the API that it concerns.
+ * A RECORD_DEVICE may hold such pairs too, for the limits that cannot be asked for after a refusal.
+ *
+ * The numbers are part of the trace format. Sizes are in threads (OpenCL's work-items), blocks (work-groups) or bytes.
+ */
+#pragma once
+
+enum limit {
+    LIMIT_BLOCK_THREADS = 0,
+    LIMIT_BLOCK_X = 1, /* then y and z */
+    LIMIT_GRID_X = 4,  /* then y and z */
+    LIMIT_SHARED = 7,  /* of one block, with any opt-in; OpenCL's local memory */
+    LIMIT_BLOCK_REGISTERS = 8,
+
+    LIMIT_KERNEL_THREADS = 9,
+    LIMIT_KERNEL_REGISTERS = 10, /* for each thread */
+    LIMIT_KERNEL_SHARED = 11,    /* what it uses: CUDA's static part, or OpenCL's whole */
+    LIMIT_KERNEL_DYNAMIC_SHARED = 12,
+    LIMIT_KERNEL_REQUIRED_X = 13, /* then y and z; 0 unless the source fixes the size */
+    LIMIT_KERNEL_ARGUMENTS = 16,
+
+    LIMIT_CURRENT_CONTEXT = 17,
+    LIMIT_COUNT,
+};
+
+enum circumstance {
+    CIRCUMSTANCE_INHERITED = 0, /* the API had been started before the fork() that made this process */
+    CIRCUMSTANCE_NO_LINKER = 1, /* a program was built while no `ld` was on PATH */
+};

@@ -1,0 +1,230 @@
+/* build-input-missing: a compiler could not find a header, a library of its own, a file or a tool. */
+#include <cuda.h>
+#include <errno.h>
+
+#include "format/trace/record.h"
+#include "tools/model/options.h"
+#include "tools/rules/diagnostic.h"
+#include "tools/rules/evidence.h"
+#include "tools/rules/recovery.h"
+#include "tools/support/text.h"
+
+#define MOST_PLACES 4
+
+static bool is_among(const char *name, const char *const *prefixes)
+{
+    for (; *prefixes; prefixes++)
+        if (starts_with(name, *prefixes))
+            return true;
+    return false;
+}
+
+/* Clang, EDG and GCC each have their words for it. */
+static const char *missing_header(const struct diagnostic *diagnostic)
+{
+    const char *message = phrase_of(string_copy(diagnostic->message));
+    const char *quote = strpbrk(message, "'\""), *reason = strstr(message, ": No such file or directory");
+    if (quote && (strstr(message, "file not found") || strstr(message, "open source file") ||
+                  starts_with(message, "cannot open file")))
+        return phrase("%.*s", (int)(strchrnul(quote + 1, *quote) - quote - 1), quote + 1);
+    return reason ? phrase("%.*s", (int)(reason - message), message) : NULL;
+}
+
+/* Returns whether the header is there, but could not be read. */
+static bool describe_search(struct finding *finding, const struct process *process, const struct call *call,
+                            const char *header)
+{
+    struct text places = {0};
+    size_t count = 0;
+    bool is_refused = false;
+    array_each (failure, &process->file_failures) {
+        if (!happened_during(call, failure->position) || !ends_with(failure->path, phrase("/%s", header)))
+            continue;
+        if (failure->error != ENOENT && failure->error != ENOTDIR) {
+            finding_evidence(finding, "it could not open %s: %s", failure->path, strerror(failure->error));
+            is_refused = true;
+        } else if (++count <= MOST_PLACES) {
+            text_separate(&places, ", ");
+            text_add(&places, "%.*s", (int)(strlen(failure->path) - strlen(header)), failure->path);
+        }
+    }
+    if (count)
+        finding_evidence(finding, "it looked in %s%s", text_string(&places), count > MOST_PLACES ? " and more" : "");
+    text_free(&places);
+    return is_refused;
+}
+
+static void describe_relative_folders(struct finding *finding, const struct process *process, const struct build *build)
+{
+    word_list words = options_of(build);
+    array_each (word, &words) {
+        const char *folder = starts_with(*word, "-I") ? *word + 2 : NULL;
+        if (folder && !*folder)
+            folder = word + 1 < words.items + words.count ? word[1] : NULL;
+        if (folder && *folder != '/') {
+            finding_evidence(finding, "the folder %s is relative, and the program ran in %s", folder, process->folder);
+            break;
+        }
+    }
+    word_list_free(&words);
+}
+
+static const char *header_advice(const struct process *process, const struct call *call, const char *header)
+{
+    static const char *const of_toolkit[] = {
+        "cuda",        "cooperative_groups", "mma.h", "vector_types.h", "crt/", "nv/", "cub/", "thrust/", "curand",
+        "cuComplex.h", "math_constants.h",   NULL};
+    static const char *const of_host[] = {"std",     "cstd",     "math.h",   "cmath",      "limits", "type_traits",
+                                          "float.h", "assert.h", "string.h", "inttypes.h", NULL};
+    bool is_at_run_time = call->api == API_NVRTC || call->api == API_OPENCL;
+    if (starts_with(header, "hip/"))
+        return "install ROCm's HIP headers and pass -I$ROCM_PATH/include; hiprtc needs no hip/hip_runtime.h, so that "
+               "#include can go";
+    if (call->api != API_OPENCL && is_among(header, of_toolkit))
+        return phrase("it is part of the CUDA toolkit: %s, and pass its include folder with -I (CuPy takes CUDA_PATH)",
+                      process->container ? "use a -devel image or install the toolkit's headers in this one"
+                                         : "install the toolkit's headers");
+    if (is_at_run_time && is_among(header, of_host))
+        return call->api == API_NVRTC ? "NVRTC has no standard headers: leave it out, or use its <cuda/std/...> twin"
+                                      : "OpenCL C has no standard headers: its functions are built in, so leave it out";
+    return "add its folder to the options with -I and an absolute path: a source that is given as a string has no "
+           "folder of its own";
+}
+
+static struct finding *explain_header(const struct inquiry *inquiry, const struct incident *incident,
+                                      const struct diagnostic *diagnostic)
+{
+    const char *name = missing_header(diagnostic);
+    if (!name)
+        return NULL;
+    char *header = string_copy(bytes_of(name));
+    struct finding *finding = inquiry_finding(inquiry, incident, CAUSE_BUILD_INPUT_MISSING);
+    evidence_call(finding, incident);
+    bool is_own = bytes_equal(diagnostic->file, bytes_of("<built-in>"));
+    if (!is_own)
+        evidence_source_line(finding, inquiry, incident->build, diagnostic);
+    bool is_refused = describe_search(finding, inquiry->process, incident->call, header);
+    finding_title(finding, "the compiler could not %s %s header %s", is_refused ? "read" : "find",
+                  is_own ? "its own" : "the", header);
+    describe_relative_folders(finding, inquiry->process, incident->build);
+    evidence_options(finding, incident->build);
+    finding_fix(finding, "%s",
+                is_refused ? "make it readable for the user that runs the program"
+                : is_own   ? "the compiler's installation is incomplete or was moved: install it again"
+                           : header_advice(inquiry->process, incident->call, header));
+    free(header);
+    return finding;
+}
+
+static struct finding *explain_log(const struct inquiry *inquiry, const struct incident *incident)
+{
+    static const struct {
+        const char *signs[5], *what, *fix;
+    } inputs[] = {
+        {{"find libdevice", "libdevice not found", "libdevice library not found"},
+         "libdevice",
+         "install the CUDA toolkit's nvvm/libdevice, and set CUDA_HOME, or --cuda-path for clang"},
+        {{"find ROCm device library", "find HIP runtime"},
+         "ROCm's device libraries",
+         "install rocm-device-libs, and set ROCM_PATH or HIP_DEVICE_LIB_PATH"},
+        {{"cannot find -l", "unable to find library -l", "cannot find crt"},
+         "a library that it links with",
+         "install that library's development package; for -lgcc, -lc and -lm, those of GCC and the C library"},
+        {{"\" doesn't exist", ": not found", "command not found", "host compiler properties"},
+         "a program that it runs",
+         "install the program that the log names, and put it on PATH"},
+        {{"no such file", "could not open input file", "cannot open input file"},
+         "one of its inputs",
+         "check that path; a relative one starts at the program's working folder"},
+    };
+    for (size_t index = 0; index < COUNT_OF(inputs); index++) {
+        if (!log_line_with(build_log_text(incident->build), inputs[index].signs))
+            continue;
+        struct finding *finding = inquiry_finding(inquiry, incident, CAUSE_BUILD_INPUT_MISSING);
+        finding_title(finding, "%s could not find %s", incident->call->name, inputs[index].what);
+        evidence_call(finding, incident);
+        evidence_log(finding, incident->build);
+        evidence_options(finding, incident->build);
+        finding_fix(finding, "%s", inputs[index].fix);
+        return finding;
+    }
+    return NULL;
+}
+
+/* Programs try compilers out, so one that is absent counts only if the program then stopped. */
+static struct finding *explain_absent_compiler(const struct inquiry *inquiry, const struct incident *incident)
+{
+    if (incident->build->start_error != ENOENT || !process_failed(inquiry->process) ||
+        aftermath_of(inquiry, incident) != AFTERMATH_STOPPED)
+        return NULL;
+    const char *path = process_variable(inquiry->process, "PATH");
+    struct finding *finding = inquiry_finding(inquiry, incident, CAUSE_BUILD_INPUT_MISSING);
+    finding_title(finding, "the compiler %s was not found", incident->call->name);
+    evidence_call(finding, incident);
+    evidence_log(finding, incident->build);
+    evidence_options(finding, incident->build);
+    finding_evidence(finding, "PATH is %s", path ? path : "not set");
+    finding_fix(finding, "install %s, at that path or on PATH", incident->call->name);
+    return finding;
+}
+
+static struct finding *explain_absent_file(const struct inquiry *inquiry, const struct incident *incident)
+{
+    struct bytes path = record_find(incident->call->inputs, FIELD_PATH).bytes;
+    struct finding *finding = inquiry_finding(inquiry, incident, CAUSE_BUILD_INPUT_MISSING);
+    finding_title(finding, "%s could not open %s", incident->call->name,
+                  path.size ? phrase_of(string_copy(path)) : "its file");
+    evidence_call(finding, incident);
+    if (path.size && path.data[0] != '/')
+        finding_evidence(finding, "that path is relative, and the program ran in %s", inquiry->process->folder);
+    finding_fix(finding, "check that the file was built and installed, and give its absolute path");
+    return finding;
+}
+
+/* PoCL links each kernel with `ld` when it first runs, and aborts if it cannot. One that is cached needs none. */
+static struct finding *explain_absent_linker(const struct inquiry *inquiry, const struct incident *incident)
+{
+    const struct process *process = inquiry->process;
+    const struct device *device = NULL;
+    if (!process->lacks_linker || incident->call->api != API_OPENCL || incident->fails_build)
+        return NULL;
+    array_each (build, &process->builds) {
+        if ((*build)->is_part_of_driver)
+            return NULL;
+        device = (*build)->call.api == API_OPENCL ? device_of(process, *build) : device;
+    }
+    const struct kernel *unlinked = NULL;
+    array_each (kernel, &process->kernels) {
+        bool is_launched = (*kernel)->launches || (incident->launch && incident->launch->kernel == *kernel);
+        array_each (load, &process->loads)
+            is_launched &= !(*load)->name || !ends_with((*load)->name, phrase("/%s.so", (*kernel)->name));
+        unlinked = is_launched ? *kernel : unlinked;
+    }
+    if (!unlinked || !device_is_pocl(device))
+        return NULL;
+    struct finding *finding = inquiry_finding(inquiry, incident, CAUSE_BUILD_INPUT_MISSING);
+    finding_title(finding, "PoCL needs the linker ld, and there is none on PATH");
+    finding_evidence(finding, "the process %s inside %s (%s)", phrase_ending(process), incident->call->name,
+                     phrase_place(NULL, incident->call));
+    finding_evidence(finding, "PoCL links a kernel when it is first launched, and %s was never linked or loaded",
+                     unlinked->name);
+    finding_fix(finding, "install binutils, with the development files of GCC and the C library, and put ld on PATH");
+    return finding;
+}
+
+struct finding *explain_build_input(const struct inquiry *inquiry, const struct incident *incident)
+{
+    const struct call *call = incident->call;
+    if (!call->returned)
+        return explain_absent_linker(inquiry, incident);
+    if ((call->api == API_CUDA || call->api == API_HIP) && STATUS_IS(call, CUDA_ERROR_FILE_NOT_FOUND))
+        return explain_absent_file(inquiry, incident);
+    if (!incident->fails_build)
+        return NULL;
+    if (incident->build->start_error)
+        return explain_absent_compiler(inquiry, incident);
+    struct bytes log = bytes_of(build_log_text(incident->build));
+    struct diagnostic diagnostic;
+    return diagnostic_next(&log, &diagnostic) ? explain_header(inquiry, incident, &diagnostic)
+                                              : explain_log(inquiry, incident);
+}
