@@ -25,7 +25,7 @@ TOOL_LIBS := -Wl,--gc-sections -l:libarchive.a -l:libnettle.a -l:libbz2.a -l:lib
 .DELETE_ON_ERROR:
 all: $(BUILD)/libcltrace.so $(BUILD)/cltrace-report $(BUILD)/cltrace
 
-include shim/link.mk tools/manual.mk
+include shim/link.mk tools/manual.mk packaging/build.mk
 
 $(BUILD)/cltrace-report: $(BUILD)/obj/tools/report.o
 $(BUILD)/cltrace: $(BUILD)/obj/tools/launcher.o

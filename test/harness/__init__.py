@@ -17,6 +17,7 @@ PRODUCT = ROOT / SANITIZED if SANITIZED else BUILD
 SHIM = PRODUCT / "libcltrace.so"
 REPORT = PRODUCT / "cltrace-report"
 LAUNCHER = PRODUCT / "cltrace"
+EMULATOR = os.environ.get("EMULATOR")  # qemu-user, for test programs that were built for another machine
 TIMEOUT = 240
 
 
@@ -28,6 +29,10 @@ def require(present, what):
 
 def run(command, env=None, **options):
     """Runs a command and captures its text. A variable set to None is removed."""
+    if EMULATOR and Path(command[0]).is_relative_to(BUILD / "test"):
+        # The variables are for the emulated program's loader, and not for the emulator's own.
+        settings = [("-E", f"{name}={value}") for name, value in (env or {}).items() if value is not None]
+        command, env = [EMULATOR, *(word for setting in settings for word in setting), *command], None
     merged = {**os.environ, **(env or {})}
     return subprocess.run(
         [str(word) for word in command],
