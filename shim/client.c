@@ -137,3 +137,11 @@ void client_dlopen_ended(const struct dlopen_attempt *attempt)
 {
     record_dlopen(RECORD_DLOPEN_END, attempt);
 }
+
+void client_symbol_missing(const char *name, const void *caller, const void *library)
+{
+    bool was_busy = begin_busy();
+    if (!was_busy)
+        facts_symbol_missing(name, caller, library);
+    this_thread.busy = was_busy;
+}

@@ -19,8 +19,8 @@ enum {
 };
 
 static struct {
-    struct known errors;
-    unsigned surveys[2], folders;
+    struct known errors, only_copies;
+    unsigned surveys[2], symbols, folders;
     bool has_described[API_COUNT];
 } facts;
 
@@ -60,6 +60,18 @@ void facts_dlopen_failed(const struct dlopen_attempt *attempt)
         known_put(&facts.errors, key, true);
         survey_failed_load(attempt);
     }
+}
+
+/* A runtime asks an older driver for hundreds of functions that it lacks, and that must stay cheap. */
+void facts_symbol_missing(const char *name, const void *caller, const void *library)
+{
+    if ((library && known_get(&facts.only_copies, (uintptr_t)library)) || !is_within(&facts.symbols, MOST_SURVEYS))
+        return;
+    enum other_copies others = survey_missing_symbol(name, caller, library);
+    if (others == OTHER_COPY_HAS_IT)
+        call_activate();
+    else if (others == NO_OTHER_COPY && library)
+        known_put(&facts.only_copies, (uintptr_t)library, true);
 }
 
 /* The first call of any kind starts HIP, and CUDA's stub refuses even to hand out functions. */

@@ -9,8 +9,9 @@
 
 void facts_start(void);
 
-/* These two want the thread marked busy, and may change errno. */
+/* These three want the thread marked busy, and may change errno. */
 void facts_dlopen_failed(const struct dlopen_attempt *attempt);
+void facts_symbol_missing(const char *name, const void *caller, const void *library);
 void facts_call_failed(const struct call *call);
 
 /* For each opendir(), which is how an ICD loader shows the folder that it reads. Keeps errno. */

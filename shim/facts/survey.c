@@ -166,6 +166,40 @@ void survey_failed_load(const struct dlopen_attempt *attempt)
     survey_end(survey);
 }
 
+static enum other_copies compare_for_symbol(struct search search, const char *symbol, char *taken_path)
+{
+    search.symbol = symbol;
+    search.loaded_path = taken_path;
+    search_run(&search, REACH_NAMESAKES);
+    const struct found_copy *chosen = search_copy_with(&search, FACT_CHOSEN);
+    enum other_copies others = search.copies.count > 1 ? OTHER_COPIES_LACK_IT : NO_OTHER_COPY;
+    if (chosen && !(chosen->flags & FACT_PROVIDES) && search_copy_with(&search, FACT_PROVIDES)) {
+        search_record(&search);
+        others = OTHER_COPY_HAS_IT;
+    }
+    search_free(&search);
+    free(taken_path);
+    return others;
+}
+
+enum other_copies survey_missing_symbol(const char *symbol, const void *caller, const void *library)
+{
+    struct survey *survey = survey_begin(caller);
+    if (!survey)
+        return NO_OTHER_COPY;
+    const struct asker *asker = &survey->objects[survey->count - 1];
+    char *path = library ? hook_path_at(library) : NULL;
+    enum other_copies others = NO_OTHER_COPY;
+    if (path)
+        others = compare_for_symbol(search_for(survey, asker, file_name_of(path)), symbol, path);
+    const char *name;
+    for (size_t need = 0;
+         !library && others != OTHER_COPY_HAS_IT && (name = library_file_entry(&asker->file, DT_NEEDED, need)); need++)
+        others = compare_for_symbol(search_for(survey, asker, name), symbol, hook_path_named(name));
+    survey_end(survey);
+    return others;
+}
+
 void survey_library(const char *name, const void *caller, const void *loaded)
 {
     struct survey *survey = survey_begin(caller);

@@ -41,3 +41,9 @@ void client_object_loaded(const struct loaded_object *object);
 void client_object_unloaded(uintptr_t start);
 void client_dlopen_begins(const struct dlopen_attempt *attempt);
 void client_dlopen_ended(const struct dlopen_attempt *attempt);
+
+/*
+ * A wanted name was not found for the code at `caller`: by dlsym in the library that holds `library`, or, if that is
+ * NULL, by lazy binding.
+ */
+void client_symbol_missing(const char *name, const void *caller, const void *library);

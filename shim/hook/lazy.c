@@ -79,6 +79,8 @@ void *lazy_resolve(uint32_t index)
     hook_settle();
     binding.real = scope_find(imports[index].slot, &imports[index].query);
     with_objects(bind_import, &binding);
+    if (!binding.real)
+        client_symbol_missing(imports[index].query.name, imports[index].slot, NULL);
     errno = saved_errno;
     return binding.target;
 }

@@ -79,6 +79,8 @@ static struct route route_lookup(enum loader_call call, const struct loader_argu
     lookup.address = lookup.wrapped ? find(&lookup) : NULL;
     if (lookup.address)
         with_objects(wrap_address, &lookup);
+    else if (lookup.wrapped && lookup.handle != RTLD_DEFAULT && lookup.handle != RTLD_NEXT)
+        client_symbol_missing(lookup.query.name, lookup.caller, ((const struct link_map *)lookup.handle)->l_ld);
     error_drop();
     error_discard_own();
     errno = saved_errno;

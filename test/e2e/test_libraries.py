@@ -5,7 +5,7 @@ import shutil
 import sys
 
 import pytest
-from harness import report, report_json
+from harness import report, report_json, run
 from harness.cuda import FAKE_FOLDER, PROGRAMS, made_by_nvcc
 from harness.environment import POCL, assert_found, assert_only_notes, require_no_nvidia_driver
 
@@ -154,6 +154,29 @@ def test_mixed_but_compatible_copies(machine):
 def test_a_program_that_gets_round_the_older_copy(machine):
     user, old, new = wheels(machine)
     assert_only_notes(machine.seek(f"load {user} load {new} load {user} exit 1", LD_LIBRARY_PATH=old.parent))
+
+
+def old_loader(machine):
+    return machine.library("toolkit/libOpenCL.so.1", "int clGetPlatformIDs(void) { return 0; }")
+
+
+def test_dlsym_misses_a_function_that_another_copy_has(machine):
+    old = old_loader(machine)
+    script = "import ctypes; ctypes.CDLL('libOpenCL.so.1').clSVMAlloc"
+    result = machine.trace([sys.executable, "-c", script], LD_LIBRARY_PATH=old.parent)
+    assert_found(result, "library-shadowed", f"{old} lacks clSVMAlloc", f"take {old.parent} out of")
+    probe = "import ctypes; cl = ctypes.CDLL('libOpenCL.so.1'); hasattr(cl, 'clSVMAlloc'); cl.clGetPlatformIDs(); 1/0"
+    assert_only_notes(machine.trace([sys.executable, "-c", probe], LD_LIBRARY_PATH=old.parent))
+
+
+def test_lazy_binding_misses_a_function_that_another_copy_has(machine):
+    old, program = old_loader(machine), machine.scratch / "program"
+    source = "int clFlush(void *); int main(void) { return clFlush(0); }"
+    linked = machine.library("linked/libOpenCL.so.1", "int clFlush(void *queue) { return 0; }")
+    assert run(["cc", "-o", program, "-Wl,-z,lazy", "-x", "c", "-", "-x", "none", linked], input=source).returncode == 0
+    result = machine.trace([program], LD_LIBRARY_PATH=old.parent)
+    assert "symbol lookup error" in result.stderr
+    assert_found(result, "library-shadowed", f"{old} lacks clFlush", "in the loader's cache, has it")
 
 
 def test_pocl_under_condas_older_cpp_runtime(machine):

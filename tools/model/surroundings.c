@@ -47,6 +47,7 @@ static void read_search(struct process *process, struct bytes own, struct bytes 
         .name = text_of(process, own, FIELD_NAME),
         .wanted_by = text_of(process, own, FIELD_WANTED_BY),
         .error = field_string(process, own, FIELD_ERROR),
+        .position = process->state->position,
         .symbol = field_string(process, own, FIELD_SYMBOL),
         .version = field_string(process, own, FIELD_SYMBOL_VERSION),
     };

@@ -24,6 +24,7 @@ struct library_search {
     char *name, *wanted_by; /* never NULL */
     char *error;            /* of the dlopen that caused it, perhaps cut short */
     char *symbol, *version;
+    uint64_t position;
     ARRAY(char *) folders; /* those before the loader's cache */
     ARRAY(struct library_copy) copies;
 };

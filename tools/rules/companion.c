@@ -7,16 +7,11 @@
 #include "tools/rules/diagnostic.h"
 #include "tools/rules/evidence.h"
 #include "tools/rules/library_fix.h"
+#include "tools/rules/load_failure.h"
 #include "tools/rules/targets.h"
 #include "tools/support/text.h"
 
 #define PTX_COMPILER "libnvidia-ptxjitcompiler.so.1"
-#define NOT_FOUND ": cannot open shared object file: No such file"
-
-static bool is_same_library(const char *left, const char *right)
-{
-    return strcmp(library_stem(left), library_stem(right)) == 0;
-}
 
 /* Parts that a driver cannot compile without. Any other library has to prove that it is not optional. */
 static bool is_compiler_part(const char *name, enum api api)
@@ -38,7 +33,7 @@ static bool is_compiler_part(const char *name, enum api api)
         {"libopencl-clang", API_OPENCL},
     };
     for (size_t index = 0; index < COUNT_OF(parts); index++)
-        if (is_same_library(name, parts[index].stem) && (parts[index].api == API_NONE || parts[index].api == api))
+        if (same_library_stem(name, parts[index].stem) && (parts[index].api == API_NONE || parts[index].api == api))
             return true;
     return false;
 }
@@ -53,7 +48,7 @@ static bool loaded_by_another_name(const struct process *process, const struct l
 {
     array_each (load, &process->loads)
         if ((*load)->result && (*load)->name && (*load)->position < call->ended && (*load)->caller == failed->caller &&
-            is_same_library((*load)->name, failed->name))
+            same_library_stem((*load)->name, failed->name))
             return true;
     return false;
 }
@@ -124,8 +119,9 @@ static bool may_lack_compiler(const struct inquiry *inquiry, const struct incide
 /* The loader names the file that it did not find, which may be a dependency of the one that was asked for. */
 static const char *absent_file(const struct library_load *load)
 {
-    const char *end = strstr(load->error, NOT_FOUND);
-    return end ? phrase("%.*s", (int)(end - load->error), load->error) : NULL;
+    struct loader_error error;
+    loader_error_read(load->error, &error);
+    return error.problem == LOADER_NO_FILE ? phrase("%s", error.file) : NULL;
 }
 
 static void describe_attempts(struct finding *finding, const struct process *process, const struct call *call,
@@ -134,7 +130,8 @@ static void describe_attempts(struct finding *finding, const struct process *pro
     struct text names = {0};
     array_each (item, &process->loads) {
         const struct library_load *load = *item;
-        if (is_failed_driver_load(load) && load->during == first->during && is_same_library(load->name, first->name)) {
+        if (is_failed_driver_load(load) && load->during == first->during &&
+            same_library_stem(load->name, first->name)) {
             text_separate(&names, " and ");
             text_add(&names, "%s", load->name);
         }
@@ -143,7 +140,7 @@ static void describe_attempts(struct finding *finding, const struct process *pro
     finding_evidence(finding, "during %s, %s tried %s: %s",
                      happened_during(call, first->position) ? "that call" : phrase("an earlier %s", first->during_name),
                      library_label(first->caller), text_string(&names),
-                     absent && is_same_library(absent, first->name) ? "not found" : first->error);
+                     absent && same_library_stem(absent, first->name) ? "not found" : first->error);
     text_free(&names);
 }
 
@@ -155,6 +152,18 @@ static void describe_fitting_ptx(struct finding *finding, const struct process *
     if (ptx && ptx->architecture && device->architecture)
         finding_evidence(finding, "the PTX is not at fault: its target, %s (sm_%u), fits %s", ptx->target,
                          ptx->architecture, phrase_device(device));
+}
+
+/* The part may be in order, and be refused for an old C runtime or a shadowed dependency. */
+static bool blame_other_library(struct finding *finding, const struct process *process, const struct library_load *load)
+{
+    struct load_failure failure;
+    load_failure_read(&failure, process, load);
+    if (failure.cause == CAUSE_DRIVER_LOAD_FAILED)
+        return false;
+    finding->cause = failure.cause;
+    load_failure_describe(&failure, finding, phrase("the compiler %s", file_name_of(load->name)));
+    return true;
 }
 
 struct finding *explain_companion(const struct inquiry *inquiry, const struct incident *incident)
@@ -177,6 +186,8 @@ struct finding *explain_companion(const struct inquiry *inquiry, const struct in
     if (finding->severity == SEVERITY_NOTE)
         finding->severity = SEVERITY_WARNING;
     evidence_call(finding, incident);
+    if (load && blame_other_library(finding, process, load))
+        return finding;
     if (load)
         describe_attempts(finding, process, call, load);
     describe_fitting_ptx(finding, process, incident->build);

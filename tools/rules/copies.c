@@ -26,6 +26,22 @@ bool is_stub_path(const char *path)
     return strstr(path, "/stubs/");
 }
 
+const struct library_copy *better_copy(const struct library_search *search)
+{
+    const struct library_copy *chosen = copy_with(search, FACT_CHOSEN);
+    if (!chosen || chosen->flags & FACT_PROVIDES)
+        return NULL;
+    array_each (copy, &search->copies)
+        if (copy->flags & FACT_PROVIDES && !is_stub_path(copy->target))
+            return copy;
+    return NULL;
+}
+
+bool is_compat_path(const char *path)
+{
+    return strstr(path, "/compat/") || strstr(path, "/cuda-compat/");
+}
+
 static bool is_preloaded(const struct process *process, const struct library_copy *copy)
 {
     const char *preloads = process_variable(process, "LD_PRELOAD");
@@ -144,7 +160,7 @@ void suggest_other_copy(struct finding *finding, const struct process *process, 
 static int promise_of(const struct library_search *search, const struct library_copy *copy)
 {
     bool has_name = strcmp(file_name_of(copy->path), file_name_of(search->name)) == 0;
-    if (is_stub_path(copy->target) || strstr(copy->target, "/compat/"))
+    if (is_stub_path(copy->target) || is_compat_path(copy->target))
         return 0;
     if (phrase_flaw(copy))
         return has_name && copy->place <= PLACE_SYSTEM ? 1 : 0;

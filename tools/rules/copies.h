@@ -6,6 +6,9 @@
 /* The latest search for this name or path, or NULL. */
 const struct library_search *search_named(const struct process *process, const char *name);
 
+/* A copy that has the symbol or version that the chosen one lacks, or NULL. */
+const struct library_copy *better_copy(const struct library_search *search);
+
 /* These three are phrases. The first gives "." for a bare name. */
 const char *folder_of(const char *path);
 
@@ -17,6 +20,9 @@ const char *phrase_flaw(const struct library_copy *copy);
 
 /* The toolkit's libcuda for linking, which cannot run anything. */
 bool is_stub_path(const char *path);
+
+/* NVIDIA's forward-compatible libcuda, which serves an older kernel module on data-centre GPUs. */
+bool is_compat_path(const char *path);
 
 /* Says why the loader took the chosen copy. */
 void evidence_choice(struct finding *finding, const struct process *process, const struct library_search *search);

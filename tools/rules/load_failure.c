@@ -11,17 +11,6 @@ static bool is_from(const struct library_search *search, const struct library_lo
     return search->error && starts_with(load->error, search->error);
 }
 
-static const struct library_copy *better_copy(const struct library_search *search)
-{
-    const struct library_copy *chosen = copy_with(search, FACT_CHOSEN);
-    if (!chosen || chosen->flags & FACT_PROVIDES)
-        return NULL;
-    array_each (copy, &search->copies)
-        if (copy->flags & FACT_PROVIDES && !is_stub_path(copy->target))
-            return copy;
-    return NULL;
-}
-
 static const struct library_search *find_culprit(const struct load_failure *failure)
 {
     const struct loader_error *error = &failure->error;

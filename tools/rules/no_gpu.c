@@ -191,6 +191,7 @@ void note_unreachable_gpus(const struct inquiry *inquiry)
 {
     note_failed_loads(inquiry);
     if (!inquiry_errors(inquiry) && ended_badly(inquiry)) {
+        note_missing_function(inquiry);
         note_unused_libcuda(inquiry);
         note_rank_without_device(inquiry);
     }

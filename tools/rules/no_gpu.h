@@ -47,6 +47,7 @@ enum api api_of_library(const char *path);
 
 /* Failures with no failed call: libraries that never loaded, and what CUDA's runtime refuses by itself. */
 void note_failed_loads(const struct inquiry *inquiry);
+void note_missing_function(const struct inquiry *inquiry);
 void note_unused_libcuda(const struct inquiry *inquiry);
 void note_rank_without_device(const struct inquiry *inquiry);
 

@@ -12,12 +12,6 @@ static const char *release_of(const char *path)
     return strspn(release, "0123456789") >= strlen("580") && strchr(release, '.') ? release : NULL;
 }
 
-/* NVIDIA's forward-compatible copy, which serves an older kernel module on data-centre GPUs. */
-static bool is_compat(const char *path)
-{
-    return strstr(path, "/compat/") || strstr(path, "/cuda-compat/");
-}
-
 /* Negative if the library is older than the kernel module; 0 also if either is unknown. */
 static int compare_release(const struct process *process, const char *path)
 {
@@ -31,7 +25,7 @@ static const struct library_copy *fitting_copy(const struct process *process, co
         const struct library_copy *copy = &search->copies.items[i];
         bool is_driver = release_of(copy->target) || starts_with(copy->target, "/usr/lib/wsl/") ||
                          starts_with(copy->target, "/.singularity.d/libs/");
-        if (!(copy->flags & FACT_CHOSEN) && !phrase_flaw(copy) && is_driver && !is_compat(copy->target) &&
+        if (!(copy->flags & FACT_CHOSEN) && !phrase_flaw(copy) && is_driver && !is_compat_path(copy->target) &&
             compare_release(process, copy->target) == 0)
             return copy;
     }
@@ -43,7 +37,7 @@ static void suggest_fix(struct finding *finding, const struct process *process, 
 {
     const struct library_search *search = search_named(process, phrase("%s.so.1", library_stem(library->path)));
     const struct library_copy *better = fitting_copy(process, search);
-    bool is_misplaced = is_stub || is_compat(library->path) || better;
+    bool is_misplaced = is_stub || is_compat_path(library->path) || better;
     evidence_choice(finding, process, search);
     if (better)
         finding_evidence(finding, "the driver's own is %s, in %s", better->target, phrase_way_to(process, better));
@@ -78,7 +72,7 @@ static void describe_stub(struct finding *finding, const struct process *process
 static void describe_mismatch(struct finding *finding, const struct process *process, const struct library *library)
 {
     const char *release = release_of(library->path), *stem = library_stem(library->path);
-    const char *what = is_compat(library->path) ? phrase("the compat copy of %s", stem) : stem;
+    const char *what = is_compat_path(library->path) ? phrase("the compat copy of %s", stem) : stem;
     if (compare_release(process, library->path))
         finding_title(finding, "%s is of driver %s, but the kernel module is %s", what, release,
                       process->kernel_module);
@@ -114,7 +108,7 @@ static bool is_unfit(const struct process *process, const struct library *librar
     int order = compare_release(process, library->path);
     /* WSL has no kernel module of NVIDIA's, and its own libcuda is not named for a release. */
     bool is_linux_driver_in_wsl = node_named(process, "/dev/dxg") && release_of(library->path);
-    return order < 0 || (order > 0 && !is_compat(library->path)) || is_linux_driver_in_wsl;
+    return order < 0 || (order > 0 && !is_compat_path(library->path)) || is_linux_driver_in_wsl;
 }
 
 /* Older releases, and the OpenCL driver, report a mismatch as a machine with no GPU. */
