@@ -60,9 +60,13 @@ static size_t binary_count(const struct call *call)
 
 void opencl_record_binaries(struct call *call)
 {
-    for (size_t i = 0; i < binary_count(call); i++)
-        put_input(call, FIELD_BINARY, element(call_argument(call, FIELD_BINARY), i),
-                  element(call_argument(call, FIELD_SIZE), i));
+    uintptr_t binaries = call_argument(call, FIELD_BINARY), sizes = call_argument(call, FIELD_SIZE);
+    for (size_t i = 0; i < binary_count(call); i++) {
+        if (binaries && sizes)
+            put_input(call, FIELD_BINARY, element(binaries, i), element(sizes, i));
+        else
+            record_put_number(&call->record, FIELD_BINARY, 0);
+    }
     call->wants_site = true;
 }
 

@@ -60,8 +60,8 @@ def test_unknown_kernel(pocl, built):
     assert "flil" in words
 
 
-def test_unexplained_copy(pocl):
-    assert "clEnqueueReadBuffer" in only_error(pocl.steps("bad-copy", "exit", 1).verdict(), "unexplained-failure")
+def test_copy_past_the_end(pocl):
+    assert "clEnqueueReadBuffer" in only_error(pocl.steps("bad-copy", "exit", 1).verdict(), "copy-out-of-bounds")
 
 
 def test_launch_that_is_tried_again_smaller(pocl, built):
