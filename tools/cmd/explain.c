@@ -4,16 +4,12 @@
 #include "tools/cmd/command.h"
 #include "tools/rules/finding.h"
 #include "tools/rules/phrase.h"
+#include "tools/support/embed.h"
 #include "tools/support/text.h"
 
 #define MOST_TYPOS 3
 
-extern const char findings_page[];
-__asm__(".pushsection .rodata\n"
-        "findings_page:\n"
-        ".incbin \"docs/findings.md\"\n"
-        ".byte 0\n"
-        ".popsection");
+EMBED(findings_page, "docs/findings.md");
 
 static const char *const ids[] = {
 #define X(symbol, id) id,
