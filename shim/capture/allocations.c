@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 enum {
+    LONGEST_READ_SECONDS = 10,
     FARTHEST_BIAS = 1 << 20 /* libraries subtract padding, and Fortran the lower bounds, from an array's address */
 };
 
@@ -10,11 +11,12 @@ struct held_range {
     uint64_t address, size;
     enum capture_memory type; /* 0 if the shim cannot read it */
     enum api api;
+    uintptr_t context;     /* OpenCL only */
     bool joins_neighbours; /* one of several mappings that the program may use as one array */
 };
 
 static struct {
-    pthread_mutex_t lock;
+    pthread_mutex_t lock, reading;
     ARRAY(struct held_range) ranges; /* disjoint, in order of address */
 } held;
 
@@ -44,7 +46,8 @@ static void replace(struct held_range range, bool stays)
     size_t first = first_ending_after(range.address), end = first, count = held.ranges.count;
     while (end < count && held.ranges.items[end].address < range.address + range.size)
         end++;
-    if ((stays && array_push(&held.ranges)) || (!stays && end > first)) {
+    /* The driver refuses to free from the middle. */
+    if (stays ? array_push(&held.ranges) != NULL : end > first && held.ranges.items[first].address >= range.address) {
         memmove(held.ranges.items + first + stays, held.ranges.items + end, (count - end) * sizeof range);
         held.ranges.count = count - (end - first) + stays;
         if (stays)
@@ -60,30 +63,69 @@ static uint64_t either(const struct call *call, enum field field)
     return is_input ? call_argument(call, field) : call_output(call, field);
 }
 
+static bool is_drivers(const struct call *call)
+{
+    enum api api = call->binding->info->api;
+    return api == API_OPENCL || api == API_CUDA || api == API_HIP;
+}
+
+/* The thread that frees may be one that the reading depends on, so it does not wait for ever. */
+void allocations_call_begins(const struct call *call)
+{
+    enum action action = call->binding->info->action;
+    if ((action != ACTION_FREE && action != ACTION_UNMAP_RANGE) || !is_drivers(call))
+        return;
+    bool locked = lock_within(&held.reading, LONGEST_READ_SECONDS);
+    uint64_t size = action == ACTION_FREE ? 1 : call_argument(call, FIELD_SIZE);
+    record_each (value, latest_fields(call))
+        if (value.field == FIELD_ADDRESS && size)
+            replace((struct held_range){.address = value.number, .size = size}, false);
+    if (locked)
+        pthread_mutex_unlock(&held.reading);
+}
+
 void allocations_call_returned(const struct call *call)
 {
     static const uint8_t types[ACTION_COUNT] = {
-        [ACTION_ALLOCATE_DEVICE] = CAPTURE_DEVICE, [ACTION_MAP_RANGE] = CAPTURE_DEVICE,
-        [ACTION_GET_GLOBAL] = CAPTURE_DEVICE,      [ACTION_ALLOCATE_MANAGED] = CAPTURE_MANAGED,
-        [ACTION_ALLOCATE_PINNED] = CAPTURE_PINNED, [ACTION_REGISTER_HOST] = CAPTURE_PINNED,
-        [ACTION_ALLOCATE_SVM] = CAPTURE_SVM,
+        [ACTION_ALLOCATE_DEVICE] = CAPTURE_DEVICE,   [ACTION_MAP_RANGE] = CAPTURE_DEVICE,
+        [ACTION_GET_GLOBAL] = CAPTURE_DEVICE,        [ACTION_OPEN_IPC] = CAPTURE_DEVICE,
+        [ACTION_ALLOCATE_MANAGED] = CAPTURE_MANAGED, [ACTION_ALLOCATE_PINNED] = CAPTURE_PINNED,
+        [ACTION_REGISTER_HOST] = CAPTURE_PINNED,     [ACTION_ALLOCATE_SVM] = CAPTURE_SVM,
     };
     const struct call_info *info = call->binding->info;
-    bool frees = info->action == ACTION_FREE || info->action == ACTION_UNMAP_RANGE;
-    bool is_driver = info->api == API_OPENCL || info->api == API_CUDA || info->api == API_HIP;
-    if (call->failed || !is_driver || !(frees || types[info->action]))
+    if (call->failed || !is_drivers(call) || !types[info->action])
         return;
     struct held_range range = {
         .address = info->traits & TRAIT_RETURNS_POINTER ? call->result : either(call, FIELD_ADDRESS),
-        .size = info->action == ACTION_FREE ? 1 : either(call, FIELD_SIZE),
+        .size = either(call, FIELD_SIZE) ?: either(call, FIELD_PITCH) * either(call, FIELD_HEIGHT),
         .type = info->api == API_OPENCL && strcmp(info->name, "clSVMAlloc") != 0 ? 0 : types[info->action],
         .api = info->api,
+        .context = call_argument(call, FIELD_CONTEXT),
         .joins_neighbours = info->action == ACTION_MAP_RANGE,
     };
-    if (!range.size)
-        range.size = either(call, FIELD_PITCH) * either(call, FIELD_HEIGHT);
+    /* The call's handler asked the driver for the size. */
+    if (info->action == ACTION_OPEN_IPC)
+        range.size = record_number(latest_fields(call), FIELD_SIZE);
     if (range.address && range.size)
-        replace(range, !frees);
+        replace(range, true);
+}
+
+void allocations_hold(struct snapshot *snapshot)
+{
+    pthread_mutex_lock(&held.reading);
+    pthread_mutex_lock(&held.lock);
+    array_each (region, &snapshot->regions) {
+        size_t index = first_ending_after(region->address);
+        if (region->type <= CAPTURE_SVM &&
+            (index == held.ranges.count || held.ranges.items[index].address > region->address))
+            snapshot_fails(snapshot, "another thread freed some of its memory");
+    }
+    pthread_mutex_unlock(&held.lock);
+}
+
+void allocations_let_go(void)
+{
+    pthread_mutex_unlock(&held.reading);
 }
 
 static bool are_joined(const struct held_range *first, const struct held_range *second)
@@ -103,10 +145,12 @@ static void add_range(struct snapshot *snapshot, size_t index)
         first--;
     while (last + 1 < held.ranges.count && are_joined(&ranges[last], &ranges[last + 1]))
         last++;
-    snapshot_add(snapshot,
-                 (struct kept_region){.type = ranges[index].type,
-                                      .address = ranges[first].address,
-                                      .size = ranges[last].address + ranges[last].size - ranges[first].address});
+    struct kept_region region = {.type = ranges[index].type,
+                                 .address = ranges[first].address,
+                                 .size = ranges[last].address + ranges[last].size - ranges[first].address};
+    if (!map_get(&snapshot->by_address, region.address) &&
+        snapshot->device->holds(snapshot, &region, ranges[index].context))
+        snapshot_add(snapshot, region);
 }
 
 void allocations_follow_words(struct snapshot *snapshot, struct bytes memory)

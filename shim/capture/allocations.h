@@ -4,7 +4,12 @@
 #include "shim/capture/snapshot.h"
 
 void allocations_reset(void);
+void allocations_call_begins(const struct call *call);
 void allocations_call_returned(const struct call *call);
+
+/* Between these, other threads wait before they free. Memory that is already gone is a problem. */
+void allocations_hold(struct snapshot *snapshot);
+void allocations_let_go(void);
 
 /* Adds the allocations that the aligned words of some memory point into. */
 void allocations_follow_words(struct snapshot *snapshot, struct bytes memory);

@@ -5,7 +5,6 @@
 #include "shim/capture/capture.h"
 
 #include <cuda.h>
-#include <pthread.h>
 #include <time.h>
 
 #include "shim/capture/allocations.h"
@@ -19,12 +18,20 @@
 #include "shim/record/recorder.h"
 #include "shim/record/settings.h"
 
-#define PATIENCE_NS 10000000000u
-#define SHORT_PATIENCE_NS 200000000u
-#define LONGEST_PAUSE_NS 2000000u
+#define MILLISECOND UINT64_C(1000000)
+
+/* In milliseconds. A program may have queued much work before the launch. */
+enum patience {
+    PATIENCE_BEFORE = 60000,
+    PATIENCE_AFTER = 10000,
+    PATIENCE_WITH_USER_EVENTS = 2000,
+    PATIENCE_AFTER_GIVING_UP = 200,
+    LONGEST_PAUSE = 2,
+};
 
 enum {
-    MOST_TRIES_WHEN_FULL = 16
+    LOCK_SECONDS = 90,
+    MOST_TRIES_WHEN_FULL = 16,
 };
 
 static const char no_room[] = "CLTRACE_CAPTURE_SIZE is used up";
@@ -58,23 +65,18 @@ void capture_start(void)
     recorder_on_fork(begin_process);
 }
 
-static bool take_lock(void)
+static int await_work(const struct snapshot *snapshot, enum patience patience)
 {
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += 3 * PATIENCE_NS / 1000000000u;
-    return pthread_mutex_timedlock(&state.lock, &deadline) == 0;
-}
-
-static int await_work(const struct snapshot *snapshot)
-{
-    bool may_be_held_back = state.gave_up || __atomic_load_n(&state.user_events, __ATOMIC_RELAXED) > 0;
-    uint64_t start = clock_nanoseconds(), patience = may_be_held_back ? SHORT_PATIENCE_NS : PATIENCE_NS;
+    if (__atomic_load_n(&state.user_events, __ATOMIC_RELAXED) > 0)
+        patience = PATIENCE_WITH_USER_EVENTS;
+    if (state.gave_up)
+        patience = PATIENCE_AFTER_GIVING_UP;
+    uint64_t start = clock_nanoseconds(), waited;
     int status;
-    for (uint64_t waited; (status = snapshot->device->poll(snapshot)) == WORK_IS_PENDING &&
-                          (waited = clock_nanoseconds() - start) < patience;) {
-        long pause = (long)(waited / 8 < LONGEST_PAUSE_NS ? waited / 8 : LONGEST_PAUSE_NS);
-        syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = pause}, NULL);
+    while ((status = snapshot->device->poll(snapshot)) == WORK_IS_PENDING &&
+           (waited = clock_nanoseconds() - start) < patience * MILLISECOND) {
+        uint64_t pause = waited / 8 < LONGEST_PAUSE * MILLISECOND ? waited / 8 : LONGEST_PAUSE * MILLISECOND;
+        syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = (long)pause}, NULL);
     }
     state.gave_up = status == WORK_IS_PENDING;
     return status;
@@ -82,7 +84,7 @@ static int await_work(const struct snapshot *snapshot)
 
 static bool take_inputs(struct snapshot *snapshot)
 {
-    int status = await_work(snapshot);
+    int status = await_work(snapshot, PATIENCE_BEFORE);
     if (status == WORK_IS_PENDING)
         return snapshot_fails(snapshot, "the work before it did not end while the capture waited");
     if (!snapshot_check(snapshot, "the work before it", status))
@@ -100,7 +102,7 @@ static bool take_inputs(struct snapshot *snapshot)
 static void take_outputs(struct snapshot *snapshot)
 {
     snapshot->entry = (struct bytes){0};
-    int status = snapshot->call->failed ? snapshot->call->status : await_work(snapshot);
+    int status = snapshot->call->failed ? snapshot->call->status : await_work(snapshot, PATIENCE_AFTER);
     if (status == WORK_IS_PENDING)
         snapshot_fails(snapshot, "it did not end while the capture waited");
     bool has_outputs = !status && contents_read(snapshot, false);
@@ -124,17 +126,16 @@ static void launch_begins(const struct call *call)
     const struct kernel *kernel = kernels_find(call_argument(call, FIELD_KERNEL));
     if (!choice_takes_launch(kernel))
         return;
-    if (!take_lock()) {
+    if (!lock_within(&state.lock, LOCK_SECONDS)) {
         parts_write_miss(call, kernel, "another launch was being captured");
         return;
     }
-    const uint8_t *fields = call->record.start + RECORD_HEADER_SIZE;
     struct snapshot *snapshot = &state.snapshot;
     *snapshot = (struct snapshot){
         .call = call,
         .kernel = kernel,
         .device = call->binding->info->api == API_OPENCL ? &opencl_access : &module_access,
-        .entry = {fields, (size_t)(call->record.at - fields)},
+        .entry = latest_fields(call),
     };
     snapshot->stream = record_number(snapshot->entry, FIELD_STREAM);
 
@@ -159,10 +160,12 @@ void capture_call_begins(struct call *call)
     } else if (action == ACTION_RELEASE_BUFFER) {
         opencl_object_released(call);
     } else if (action == ACTION_BEGIN_CAPTURE) {
-        bool locked = take_lock();
+        bool locked = lock_within(&state.lock, LOCK_SECONDS);
         __atomic_add_fetch(&state.graph_captures, 1, __ATOMIC_RELAXED);
         if (locked)
             pthread_mutex_unlock(&state.lock);
+    } else {
+        allocations_call_begins(call);
     }
 }
 

@@ -80,9 +80,11 @@ static bool read_region(struct snapshot *snapshot, struct kept_region region, bo
 
 bool contents_read(struct snapshot *snapshot, bool follows)
 {
+    allocations_hold(snapshot);
     for (size_t index = 0; index < snapshot->regions.count && !*snapshot->problem; index++)
         if (has_contents(&snapshot->regions.items[index]))
             read_region(snapshot, snapshot->regions.items[index], follows);
+    allocations_let_go();
     return !*snapshot->problem;
 }
 

@@ -70,6 +70,22 @@ static int poll_stream(const struct snapshot *snapshot)
     return unnoticed(status);
 }
 
+/* A copy from an address that the driver does not know would be taken for one from the host, and crash. */
+static bool holds(const struct snapshot *snapshot, const struct kept_region *region, uintptr_t context)
+{
+    (void)context;
+    if (is_hip(snapshot)) {
+        int (*find)(uint64_t *, size_t *, uint64_t) = call_sibling(snapshot->call, "hipMemGetAddressRange");
+        return region->type != CAPTURE_DEVICE || !find ||
+               !unnoticed(find(&(uint64_t){0}, &(size_t){0}, region->address));
+    }
+    __typeof__(&cuPointerGetAttributes) ask = SIBLING(snapshot->call, cuPointerGetAttributes);
+    unsigned first = 0, last = 0;
+    CUpointer_attribute type = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
+    return ask && !ask(1, &type, (void *[]){&first}, region->address) &&
+           !ask(1, &type, (void *[]){&last}, region->address + region->size - 1) && first && last;
+}
+
 static void add_global(struct snapshot *snapshot, struct bytes name, uint64_t address, uint64_t size)
 {
     if (address && size)
@@ -124,4 +140,4 @@ static int read_memory(const struct snapshot *snapshot, const struct kept_region
     return unnoticed(status ?: driver.synchronise(snapshot->stream));
 }
 
-const struct device_access module_access = {open_stream, close_stream, poll_stream, add_roots, read_memory};
+const struct device_access module_access = {open_stream, close_stream, poll_stream, holds, add_roots, read_memory};

@@ -82,6 +82,12 @@ static int poll_queue(const struct snapshot *snapshot)
     return status;
 }
 
+static bool holds(const struct snapshot *snapshot, const struct kept_region *region, uintptr_t context)
+{
+    (void)snapshot, (void)region;
+    return context == (uintptr_t)cl.context;
+}
+
 static cl_int describe_image(struct kept_region *region, struct record_writer *creation)
 {
     cl_mem image = (cl_mem)region->address;
@@ -184,4 +190,4 @@ static int read_memory(const struct snapshot *snapshot, const struct kept_region
     return cl.clEnqueueReadBuffer(cl.queue, object, CL_TRUE, 0, region->size, out, 0, NULL, NULL);
 }
 
-const struct device_access opencl_access = {open_queue, close_queue, poll_queue, add_roots, read_memory};
+const struct device_access opencl_access = {open_queue, close_queue, poll_queue, holds, add_roots, read_memory};

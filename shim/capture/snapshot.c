@@ -2,8 +2,17 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <time.h>
 
 #include "shim/record/settings.h"
+
+bool lock_within(pthread_mutex_t *lock, unsigned seconds)
+{
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += seconds;
+    return pthread_mutex_timedlock(lock, &deadline) == 0;
+}
 
 bool snapshot_fails(struct snapshot *snapshot, const char *format, ...)
 {

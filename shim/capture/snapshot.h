@@ -1,6 +1,8 @@
 /* The launch that is being captured, and what its API must do for it. A process takes one snapshot at a time. */
 #pragma once
 
+#include <pthread.h>
+
 #include "base/array.h"
 #include "format/trace/capture.h"
 #include "shim/call/kernels.h"
@@ -33,6 +35,16 @@ struct snapshot {
     char problem[200];     /* the first reason why it cannot go on; or empty */
 };
 
+/* Of the call's entry; once it has returned, of its exit. */
+static inline struct bytes latest_fields(const struct call *call)
+{
+    const uint8_t *fields = call->record.start + RECORD_HEADER_SIZE;
+    return (struct bytes){fields, (size_t)(call->record.at - fields)};
+}
+
+/* False if it could not be taken in that time. */
+bool lock_within(pthread_mutex_t *lock, unsigned seconds);
+
 /* Notes a problem, and returns false. */
 bool snapshot_fails(struct snapshot *snapshot, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
@@ -53,6 +65,9 @@ struct device_access {
 
     /* Whether the work that the launch follows has ended; once it is launched, whether it has. Never waits. */
     int (*poll)(const struct snapshot *snapshot);
+
+    /* Whether the driver still has this memory, which may have gone with its context or module. */
+    bool (*holds)(const struct snapshot *snapshot, const struct kept_region *region, uintptr_t context);
 
     /* Adds what the kernel is given directly: its arguments' memory and its module's globals. */
     void (*add_roots)(struct snapshot *snapshot);

@@ -11,6 +11,7 @@ struct open_capture {
     struct launch *launch;   /* NULL until its inputs are complete */
     struct call call;
     struct kernel_handle handle;
+    struct queue *queue; /* NULL until the launch call has ended */
 };
 
 /* Without the launch's own entry, the copy says which call it was. */
@@ -111,6 +112,8 @@ static void end(struct process *process, struct open_capture *open, struct bytes
         capture->ending = CAPTURE_COMPLETED;
     else if (capture->status)
         capture->ending = record_number(fields, FIELD_FLAGS) ? CAPTURE_REFUSED : CAPTURE_FAULTED;
+    if (capture->ending == CAPTURE_COMPLETED && open->queue)
+        queue_complete_call(open->queue, open->call.ended);
     open->capture = NULL;
 }
 
@@ -157,11 +160,23 @@ void capture_read_part(struct process *process, const struct event *event)
 }
 
 /* Another thread's launch may return first, and take the number that this one was expected to get. */
-void capture_launch_ends(struct process *process, const struct call *call)
+void capture_launch_ends(struct process *process, const struct call *call, struct queue *queue)
 {
     struct open_capture *open = process->state->open_capture;
     if (open && open->launch && open->call.number == call->number) {
         open->launch->number = process->launches + 1;
         open->launch->ordinal = *open->handle.state->calls_of_name;
+        open->queue = queue;
+        open->call.ended = call->ended;
+        /* The capture waited for the work before the launch. */
+        queue_complete_call(queue, call->began);
     }
+}
+
+const struct capture *capture_of(const struct process *process, const struct launch *launch)
+{
+    for (size_t index = process->captures.count; index-- > 0;)
+        if (process->captures.items[index]->launch->number == launch->number)
+            return process->captures.items[index];
+    return NULL;
 }

@@ -47,6 +47,9 @@ struct capture_miss {
     uint64_t count;
 };
 
+/* NULL if the launch was not captured. */
+const struct capture *capture_of(const struct process *process, const struct launch *launch);
+
 /* Fills `out`, which has the region's size. False if the trace lacks some of those contents. */
 bool capture_read(const struct capture *capture, const struct captured_region *region, enum capture_moment moment,
                   uint8_t *out);

@@ -205,8 +205,8 @@ void launch_call_ends(struct process *process, struct thread *thread, struct fra
     subject->build = handle->state->build;
     subject->symbol = call->kernel_name = handle->state->kernel.name;
     ++*handle->state->calls_of_name;
-    capture_launch_ends(process, call);
     struct queue *queue = queue_of(process, thread, frame);
+    capture_launch_ends(process, call, queue);
     if (call->returned && !call->failed) {
         if (queue_capture(queue))
             graph_capture_launch(queue_capture(queue), handle->state, call->inputs);

@@ -171,7 +171,7 @@ struct flight *launch_runs(struct process *process, const struct call *call, con
 
 /* capture.c */
 void capture_read_part(struct process *process, const struct event *event);
-void capture_launch_ends(struct process *process, const struct call *call);
+void capture_launch_ends(struct process *process, const struct call *call, struct queue *queue);
 
 /* in_flight.c */
 void in_flight_note(struct process *process, const struct call *reporter); /* NULL at the end of the trace */

@@ -6,6 +6,7 @@
 
 /* The driver takes a hint only if it and the size are aligned to this. */
 #define RESERVATION_UNIT (UINT64_C(32) << 20)
+#define HIGHEST_ADDRESS (UINT64_C(1) << 60)
 
 struct span {
     uint64_t start, end;
@@ -19,7 +20,9 @@ struct sorted_regions {
     ARRAY(struct region *) list;
 };
 
+/* The driver does not give an address back once it has had it, so one process's ranges are reserved once, and kept. */
 static struct spans reserved, mapped;
+static const struct process *reserved_for;
 
 static void cover(struct spans *spans, struct span wanted, uint64_t unit)
 {
@@ -35,19 +38,56 @@ void module_unplace(void)
 {
     array_each (span, &mapped.list)
         gpu.unmap.call(span->start, span->end - span->start);
-    array_each (span, &reserved.list)
-        gpu.unreserve.call(span->start, span->end - span->start);
     array_free(&mapped.list);
-    array_free(&reserved.list);
 }
 
-static bool reserve(struct span span)
+static int compare_spans(const void *left_pointer, const void *right_pointer)
+{
+    const struct span *left = left_pointer, *right = right_pointer;
+    return (left->start > right->start) - (left->start < right->start);
+}
+
+static void reserve(struct span span)
 {
     uint64_t address, size = span.end - span.start;
     if (gpu.reserve.call(&address, size, RESERVATION_UNIT, span.start, 0) != CUDA_SUCCESS)
-        return false;
-    *array_push(&reserved.list) = (struct span){address, address + size};
-    return address == span.start;
+        return;
+    if (address == span.start)
+        *array_push(&reserved.list) = span;
+    else
+        gpu.unreserve.call(address, size);
+}
+
+static void reserve_all(const struct process *process)
+{
+    struct spans wanted = {0}, merged = {0};
+    array_each (span, &reserved.list)
+        gpu.unreserve.call(span->start, span->end - span->start);
+    reserved.list.count = 0;
+    reserved_for = process;
+    array_each (capture, &process->captures) {
+        array_each (region, &(*capture)->regions) {
+            uint64_t start = region->recorded.address, size = region->recorded.size;
+            if (region->recorded.kind < MEMORY_GLOBAL && start > GUARD_SIZE && (start | size) < HIGHEST_ADDRESS)
+                *array_push(&wanted.list) = (struct span){start - GUARD_SIZE, start + size + GUARD_SIZE};
+        }
+    }
+    if (wanted.list.count)
+        qsort(wanted.list.items, wanted.list.count, sizeof(struct span), compare_spans);
+    array_each (span, &wanted.list)
+        cover(&merged, *span, RESERVATION_UNIT);
+    array_each (span, &merged.list)
+        reserve(*span);
+    array_free(&wanted.list);
+    array_free(&merged.list);
+}
+
+static bool is_reserved(struct span span)
+{
+    array_each (range, &reserved.list)
+        if (range->start <= span.start && span.end <= range->end)
+            return true;
+    return false;
 }
 
 static bool map(struct span span, const CUmemAllocationProp *properties)
@@ -102,28 +142,28 @@ static bool sort_apart(struct sorted_regions *regions)
 }
 
 /* All or none. To a kernel, device memory serves as well as managed or pinned memory. */
-static void place_allocations(struct sorted_regions *regions, bool has_faulted)
+static void place_allocations(const struct capture *capture, struct sorted_regions *regions)
 {
+    bool has_faulted = capture->ending == CAPTURE_FAULTED;
     CUmemAllocationProp properties = {.type = CU_MEM_ALLOCATION_TYPE_PINNED,
                                       .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = gpu.ordinal}};
     size_t page = 0;
     if (!gpu.granularity.call || gpu.granularity.call(&page, &properties, 0) != CUDA_SUCCESS || !page ||
         RESERVATION_UNIT % page || !sort_apart(regions))
         return;
+    if (reserved_for != capture->process)
+        reserve_all(capture->process);
 
-    struct spans guarded = {0}, pages = {0}, ranges = {0};
+    struct spans guarded = {0}, pages = {0};
     for (size_t index = 0; index < regions->list.count; index++) {
         struct span span =
             widened(regions, index, index ? guarded.list.items[index - 1].end : 0, has_faulted ? page : 0);
         *array_push(&guarded.list) = span;
         cover(&pages, span, page);
-        cover(&ranges, span, RESERVATION_UNIT);
     }
     bool is_placed = true;
-    array_each (span, &ranges.list)
-        is_placed = is_placed && reserve(*span);
     array_each (span, &pages.list)
-        is_placed = is_placed && map(*span, &properties);
+        is_placed = is_placed && is_reserved(*span) && map(*span, &properties);
     if (!is_placed)
         module_unplace();
     for (size_t index = 0; is_placed && index < regions->list.count; index++) {
@@ -137,7 +177,6 @@ static void place_allocations(struct sorted_regions *regions, bool has_faulted)
     }
     array_free(&guarded.list);
     array_free(&pages.list);
-    array_free(&ranges.list);
 }
 
 /* One that edited code no longer has becomes plain memory. */
@@ -153,13 +192,13 @@ static bool place_global(struct region *region, struct step_reply *reply)
         is_found = gpu.library_managed.call(&address, &size, gpu.library, name) == CUDA_SUCCESS;
     if (!is_found)
         return true;
-    if (size != region->recorded.size)
+    if (size < region->recorded.size)
         return step_end(reply, STEP_SKIPPED, "the global %s had %" PRIu64 " bytes, and has %zu here", name,
                         region->recorded.size, size);
     region->is_placed = true;
     region->handle = address;
     region->lead = 0;
-    region->size = size;
+    region->size = region->recorded.size;
     return true;
 }
 
@@ -174,7 +213,7 @@ bool module_place(const struct step *step, struct launch_inputs *inputs, struct 
             *array_push(&allocations.list) = *region;
     }
     if (is_well && allocations.list.count && !step->settings->relocates)
-        place_allocations(&allocations, step->capture->ending == CAPTURE_FAULTED);
+        place_allocations(step->capture, &allocations);
     array_free(&allocations.list);
     return is_well;
 }

@@ -146,6 +146,23 @@ static void replay_launch(struct schedule *schedule, struct step *step, const st
     add_launch(schedule, step);
 }
 
+static int compare_launches(const void *left_pointer, const void *right_pointer)
+{
+    const struct replayed_launch *left = left_pointer, *right = right_pointer;
+    return (left->launch->number > right->launch->number) - (left->launch->number < right->launch->number);
+}
+
+/* They ran build by build, and are told in the order that each process had them. */
+static void sort_launches(struct replay *replay)
+{
+    struct replayed_launch *launches = replay->launches.items;
+    for (size_t first = 0, end = 0; first < replay->launches.count; first = end) {
+        while (end < replay->launches.count && launches[end].process == launches[first].process)
+            end++;
+        qsort(launches + first, end - first, sizeof *launches, compare_launches);
+    }
+}
+
 void replay_run(const struct steps *steps, struct replay *replay)
 {
     *replay = (struct replay){0};
@@ -164,6 +181,7 @@ void replay_run(const struct steps *steps, struct replay *replay)
         }
     }
     progress_clear();
+    sort_launches(replay);
     for (size_t api = 0; api < API_COUNT; api++) {
         worker_stop(&schedule.workers[api]);
         free(schedule.obstacles[api]);

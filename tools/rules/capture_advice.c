@@ -55,16 +55,14 @@ static const char *command_of(const struct process *process)
 
 void suggest_capture(struct finding *finding, const struct process *process, const struct launch *launch)
 {
-    array_each (capture, &process->captures) {
-        if ((*capture)->launch->number == launch->number) {
-            finding_fix(finding, "the trace holds its inputs: `cltrace-report replay --launch %" PRIu64 " %s`",
-                        launch->number, shell_word(process->file));
-            return;
-        }
+    if (capture_of(process, launch)) {
+        finding_fix(finding, "the trace holds its inputs: `cltrace-report replay --launch %" PRIu64 " %s`",
+                    launch->number, shell_word(process->file));
+        return;
     }
-    /* Past a gap in the trace, the model's count of launches is not the shim's. */
     if (!launch->ordinal || !launch->kernel->build)
         return;
+    /* Past a gap in the trace, the model's count of launches is not the shim's. */
     if (process->dropped_events)
         finding_fix(finding, "to keep its inputs for replay, record with a CLTRACE_MAX_SIZE that drops no launch, and "
                              "this will give the command");
@@ -99,6 +97,21 @@ static void omit(struct omissions *omissions, struct omission added)
         *array_push(&omissions->list) = added;
 }
 
+static void note_unused_choice(const struct inquiry *inquiry)
+{
+    const struct process *process = inquiry->process;
+    const char *choice = process_variable(process, "CLTRACE_CAPTURE");
+    if (!choice || !*choice || strcmp(choice, "none") == 0 || !process->launches || process->captures.count)
+        return;
+    struct finding *finding = finding_add(inquiry->findings, CAUSE_CAPTURE_INCOMPLETE, SEVERITY_NOTE, process, NULL);
+    finding_title(finding, "CLTRACE_CAPTURE=%.200s chose none of the %s", choice,
+                  phrase_count(process->launches, "launch"));
+    array_each (kernel, &process->kernels)
+        if ((*kernel)->launches && finding->evidence.count < SHOWN_REASONS)
+            finding_evidence(finding, "%s of %.200s", phrase_count((*kernel)->launches, "launch"), (*kernel)->name);
+    finding_fix(finding, "give a kernel's name, and count its launches from 1; launches by a graph cannot be captured");
+}
+
 void note_capture_misses(const struct inquiry *inquiry)
 {
     const struct process *process = inquiry->process;
@@ -108,8 +121,10 @@ void note_capture_misses(const struct inquiry *inquiry)
     array_each (capture, &process->captures)
         if ((*capture)->remark)
             omit(&omissions, (struct omission){(*capture)->remark, (*capture)->launch->kernel, true, .count = 1});
-    if (!omissions.list.count)
+    if (!omissions.list.count) {
+        note_unused_choice(inquiry);
         return;
+    }
 
     struct finding *finding = finding_add(inquiry->findings, CAUSE_CAPTURE_INCOMPLETE, SEVERITY_NOTE, process, NULL);
     if (omissions.launches)

@@ -88,6 +88,9 @@ static struct suspect weigh(const struct process *process, const struct candidat
     struct text reasons = {0};
     const struct bad_pointer *pointer = harmful_pointer(process, candidate);
     int oversized = oversized_argument(candidate, common);
+    const struct capture *capture = capture_of(process, candidate->launch);
+    if (capture && capture->ending == CAPTURE_FAULTED)
+        hold_against(&suspect, &reasons, 32, "the fault came while its capture waited for it");
     if (candidate->wild_argument >= 0)
         hold_against(&suspect, &reasons, 8,
                      phrase("argument %d points to no memory, unlike in its other launches", candidate->wild_argument));

@@ -102,6 +102,17 @@ EXPORT int hipMemcpy(void *to, const void *from, size_t size, int kind)
     return answer(wait_for_device());
 }
 
+EXPORT int hipMemcpyAsync(void *to, const void *from, size_t size, int kind, void *stream)
+{
+    (void)stream;
+    return hipMemcpy(to, from, size, kind);
+}
+
+EXPORT int hipMemcpyHtoD(void *to, const void *from, size_t size)
+{
+    return hipMemcpy(to, from, size, 1);
+}
+
 EXPORT int hipMemcpyDtoH(void *to, const void *from, size_t size)
 {
     REQUIRE(device_reaches(from, size), INVALID_VALUE);

@@ -30,6 +30,7 @@ EXPORT int hipStreamSynchronize(void *stream)
     return hipDeviceSynchronize();
 }
 
+EXPORT int hipStreamQuery(void *stream) __attribute__((alias("hipStreamSynchronize")));
 EXPORT int hipEventSynchronize(void *event) __attribute__((alias("hipStreamSynchronize")));
 
 EXPORT int hipStreamCreate(void **stream)
