@@ -23,6 +23,7 @@ struct image {
     uint64_t id;
     unsigned references;
     bool is_stored, is_copy, has_ptx;
+    bool may_be_lost;   /* it was stored, but the size cap may cut or evict it */
     struct bytes bytes; /* in a library's file, or a copy, or empty: the program may free its own after the load */
     void *adopted;
 };
@@ -133,6 +134,7 @@ static struct image *record_image(struct record_writer *call_record, struct byte
     image->is_stored = !(is_in_file || is_vendors) || cut || bytes.size <= LARGEST_STORED_FROM_FILE;
     if (image->is_stored)
         record_put_stored(&record, FIELD_DATA, bytes);
+    image->may_be_lost = settings.capture && !blob_would_last(bytes.size);
     if ((put_targets(&record, image, bytes) || settings.capture) && !is_in_file)
         keep_copy(image, bytes);
     recorder_write(&record, RETAIN_KEPT);
@@ -245,6 +247,8 @@ void images_store(uintptr_t handle)
 void images_store_captured(uintptr_t handle)
 {
     struct image *image = take_reference(handle);
+    if (image && __atomic_exchange_n(&image->may_be_lost, false, __ATOMIC_RELAXED))
+        __atomic_store_n(&image->is_stored, false, __ATOMIC_RELAXED);
     store(image, (struct bytes){0}, RETAIN_CAPTURED);
     image_release(image);
 }

@@ -56,6 +56,11 @@ uint32_t blob_store(struct bytes contents)
     return id;
 }
 
+bool blob_would_last(size_t size)
+{
+    return size <= settings.max_size / 2 && store_has_lasting_room();
+}
+
 uint32_t blob_store_captured(struct bytes contents)
 {
     uint32_t id = __atomic_add_fetch(&last_id, 1, __ATOMIC_RELAXED);

@@ -8,6 +8,9 @@ void blob_start(void);
 /* Stores the bytes unless the trace has them, and gives their id. They must be readable. */
 uint32_t blob_store(struct bytes contents);
 
+/* Whether a blob of this size that was just stored is whole, and safe from the size cap. */
+bool blob_would_last(size_t size);
+
 /* Stores them whole and outside the size cap, whether or not the trace has them. */
 uint32_t blob_store_captured(struct bytes contents);
 

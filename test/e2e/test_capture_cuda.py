@@ -1,10 +1,11 @@
 """Capture and exact replay on CUDA and HIP. The fakes run no kernel, but they fault where a pointer leads nowhere."""
 
 import pytest
-from harness import BUILD, ROOT, report_json, run, traced, words_of
+from harness import BUILD, ROOT, report_json, require, run, traced, words_of
 from harness import hip as hip_programs
 from harness.capture import CAPTURE_ALL, captured, findings_of, results_of
-from harness.cuda import PTX, edited_ptx, image, scenario
+from harness.compilers import ENV, require_toolkit, script, toolkit_root
+from harness.cuda import FAKE_FOLDER, PTX, edited_ptx, image, scenario, searching_first
 
 POINTERS = BUILD / "test/programs/pointers/cuda"
 
@@ -46,6 +47,40 @@ def test_a_list_is_followed_through_device_memory(driver, options):
     assert captured(replay)[0]["relocated"] == bool(options)
 
 
+SOURCE = (ROOT / "kernels/scale.cu").read_bytes()
+PTXAS = [f"{toolkit_root()}/bin/ptxas", "-arch=sm_80", str(PTX), "-o", "made"]
+MAKERS = {
+    "nvrtc": f"code = compile_source({SOURCE}, b'-arch=sm_80', b'--no-cache', output='CUBIN')",
+    "ptxas": f"import subprocess; subprocess.run({PTXAS}); code = read('made')",
+}
+
+
+@pytest.mark.parametrize("maker", MAKERS)
+def test_a_binary_for_another_gpu_is_made_again(driver, maker):
+    require_toolkit("libnvrtc")
+    require((toolkit_root() / "bin/ptxas").exists(), "the CUDA toolkit's ptxas")
+    command = script(driver.scratch, f"start_driver()\n{MAKERS[maker]}\nload(code, b'scale')")
+    result = traced(
+        command,
+        driver.scratch,
+        {**ENV, **searching_first(FAKE_FOLDER), "FAKE_CUDA_ARCHITECTURE": "80"},
+        cwd=driver.scratch,
+    )
+    assert result.stdout == "loaded\n", result.stderr
+    replay = report_json("replay", result.trace, env={**driver.env, "CUDA_HOME": toolkit_root()})
+    made_from = 1 if driver.fitting_target != "sm_80" else None
+    assert (replay["builds"][1]["replayed"], replay["builds"][1]["made_from"]) == ("ok", made_from), replay["builds"]
+    assert replay["findings"] == []
+
+
+def test_an_image_that_the_size_cap_would_cut_is_kept_for_its_capture(fake_driver):
+    padded = edited_ptx(fake_driver.scratch, ".address_size 64", ".address_size 64\n" + "// padding\n" * 70000)
+    env = {**fake_driver.env, "CLTRACE_MAX_SIZE": "1M"}
+    assert results_of(fake_driver.replay(capture(scenario("module", padded), fake_driver.scratch, env))) == [
+        ("scale", "match")
+    ]
+
+
 def test_a_host_pointer_faults_again_and_is_named_as_the_verdict_names_it(driver):
     if driver.device["pageable_access"]:
         pytest.skip("this GPU can reach all host memory")
@@ -65,7 +100,9 @@ def test_the_verdict_gives_the_command_that_captures_a_fault(driver):
 
 
 def test_a_stream_capture_is_left_alone(driver):
-    result = capture([BUILD / "test/programs/blame/cuda", ROOT / "kernels/blame.ptx", "graph"], driver.scratch, driver.env)
+    result = capture(
+        [BUILD / "test/programs/blame/cuda", ROOT / "kernels/blame.ptx", "graph"], driver.scratch, driver.env
+    )
     assert "the program was recording a graph" in str(result.verdict()["findings"])
 
 

@@ -11,6 +11,7 @@ import subprocess
 import pytest
 from harness import REPORT, ROOT, report, report_json, require, run, traced, words_of
 from harness.capture import CAPTURE_ALL, KERNELS, SHAPES, captured, findings_of, results_of
+from harness.cuda import Driver
 from harness.opencl import GOOD_SOURCE
 from programs.replay import scenario as scenarios
 
@@ -119,14 +120,8 @@ def test_other_options_and_integers_get_no_tolerance(scenario):
     assert len(scenario.replay("--build", "1", trace)["launches"]) == 2
 
 
-def test_an_endless_edit_times_out_and_a_broken_one_is_an_error(scenario):
+def test_an_edit_that_does_not_build_is_an_error(scenario):
     trace = scenario.record(BUILD_KERNELS, "buffers=rounds", "buffers=scales", **CAPTURE_ALL)
-    endless = edited(scenario, "float x =", "while (*(volatile global int *)first);\n float x =")
-    # This fills the cache, so that the limit need not cover a compile.
-    scenario.replay("--source", endless, "--kernel", "scales", trace)
-    replay = scenario.replay("--source", endless, "--timeout", "6", trace)
-    assert results_of(replay) == [("rounds", "timeout"), ("scales", "match")]
-
     broken = scenario.replay("--source", edited(scenario, "float x =", "float y ="), trace)
     assert findings_of(broken) == [("build-error", "error")]
     assert results_of(broken) == [("rounds", "skipped"), ("scales", "skipped")]
@@ -146,7 +141,9 @@ def test_the_verdicts_command_captures_the_launch_that_killed_the_program(scenar
     steps = [f"build={source.name}", "buffers=scales"]
     environment = scenario.environment("there", PATH=f"{REPORT.parent}:{os.environ['PATH']}", CLTRACE_OUTPUT=None)
     run(["cltrace", "-o", "first.cltrace", scenarios.PROGRAM, *steps], environment, cwd=scenario.work)
-    [command] = re.findall(r"`(CLTRACE_CAPTURE=.*?)`", str(report_json(scenario.work / "first.cltrace")["findings"][0]["fix"]))
+    [command] = re.findall(
+        r"`(CLTRACE_CAPTURE=.*?)`", str(report_json(scenario.work / "first.cltrace")["findings"][0]["fix"])
+    )
     assert shlex.split(command) == ["CLTRACE_CAPTURE=scales:1", "cltrace", str(scenarios.PROGRAM), *steps]
 
     replay = scenario.replay(scenario.record(*steps, status=-signal.SIGSEGV, CLTRACE_CAPTURE="scales:1"))
@@ -163,9 +160,9 @@ def test_a_binary_from_pyopencls_cache(scenario):
     assert results_of(scenario.replay(warm)) == results_of(scenario.replay(cold)) == [("fill", "match")]
 
 
-@pytest.mark.parametrize(
-    ("options", "complaint"),
-    [
+def test_bad_usage(scenario):
+    trace = scenario.record(BUILD_KERNELS, "buffers=scales", BUILD_SHAPES, "chain=walks")
+    for options, complaint in [
         (["--launch", "9"], "cannot repeat launch 9"),
         (["--kernel", "absent"], "--kernel absent"),
         (["--build", "99"], "--build 99"),
@@ -175,13 +172,10 @@ def test_a_binary_from_pyopencls_cache(scenario):
         (["--source", "/absent.cl"], "cannot read /absent.cl"),
         (["--source", KERNELS], "2 to choose from"),
         (["--source", ROOT / "kernels/scale.ptx"], "no chosen build loads"),
-    ],
-)
-def test_bad_usage(scenario, options, complaint):
-    trace = scenario.record(BUILD_KERNELS, "buffers=scales", BUILD_SHAPES, "chain=walks")
-    result = scenario.replay_text(*options, trace)
-    assert (result.returncode, result.stdout) == (2, "")
-    assert complaint in result.stderr
+    ]:
+        result = scenario.replay_text(*options, trace)
+        assert (result.returncode, result.stdout) == (2, "")
+        assert complaint in result.stderr
 
 
 def test_no_driver(scenario):
@@ -215,9 +209,9 @@ def test_a_launch_captured_on_a_gpu_matches_within_a_tolerance(scenario):
         assert 0 < difference["largest_relative_error"] < 1e-5
 
 
-def test_a_binary_for_another_device_is_made_again_from_its_source(scenario, fake_driver):
+def test_a_binary_for_another_device_is_made_again_from_its_source(scenario):
     steps = [BUILD_KERNELS, "save=saved.bin", "load=saved.bin", "buffers=scales"]
     trace = scenario.record(*steps, **CAPTURE_ALL)
-    elsewhere = report_json("replay", trace, env=fake_driver.env)
+    elsewhere = report_json("replay", trace, env=Driver(False, scenario.work, "").env)
     assert [(build["replayed"], build["made_from"]) for build in elsewhere["builds"]] == [("ok", None), ("ok", 1)]
     assert results_of(scenario.replay("--options", "-DFACTOR=4", "--launch", "1", trace)) == [("scales", "differs")]

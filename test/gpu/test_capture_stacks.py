@@ -73,7 +73,9 @@ def test_an_edited_source_goes_through_nvrtc(gpu):
     trace = capture_workload(gpu, "cupy", "cupy_job").trace
     for change, result in [("*= 0.5f", "match"), ("/= 3", "differs")]:
         source = gpu.scratch / "edited.cu"
-        source.write_text(f'extern "C" __global__ void halve(float *v) {{ v[blockIdx.x * 256 + threadIdx.x] {change}; }}')
+        source.write_text(
+            f'extern "C" __global__ void halve(float *v) {{ v[blockIdx.x * 256 + threadIdx.x] {change}; }}'
+        )
         replay = report_json("replay", "--kernel", "halve", "--source", source, trace)
         assert results_of(replay) == [("halve", result)], replay
 

@@ -28,8 +28,6 @@ static int attributes[CU_DEVICE_ATTRIBUTE_MAX] = {
     [CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK] = 65536,
     [CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT] = 132,
     [CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR] = 2048,
-    [CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR] = ARCHITECTURE / 10,
-    [CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR] = ARCHITECTURE % 10,
     [CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY] = 1,
     [CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING] = 1,
     [CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY] = 1,
@@ -41,6 +39,19 @@ static int attributes[CU_DEVICE_ATTRIBUTE_MAX] = {
 bool driver_is_initialised(void)
 {
     return initialised && !is_forked;
+}
+
+unsigned device_architecture(void)
+{
+    return (unsigned)(attributes[CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR] * 10 +
+                      attributes[CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR]);
+}
+
+__attribute__((constructor)) static void read_architecture(void)
+{
+    long architecture = strtol(getenv("FAKE_CUDA_ARCHITECTURE") ?: "0", NULL, 10) ?: ARCHITECTURE;
+    attributes[CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR] = (int)architecture / 10;
+    attributes[CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR] = (int)architecture % 10;
 }
 
 int device_attribute(CUdevice_attribute attribute)

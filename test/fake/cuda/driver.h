@@ -64,6 +64,7 @@ void context_queue_launch(bool faults);
 /* device.c */
 bool driver_is_initialised(void);
 int device_attribute(CUdevice_attribute attribute);
+unsigned device_architecture(void); /* FAKE_CUDA_ARCHITECTURE, or else ARCHITECTURE */
 
 /* log.c */
 __attribute__((format(printf, 1, 2))) void log_message(const char *format, ...);

@@ -39,7 +39,7 @@ static CUresult compile(const struct image_member *member, char log[COMPILER_LOG
         snprintf(log, COMPILER_LOG_SIZE, "error   : Unable to load library '" JIT_LIBRARY "'");
         return CUDA_ERROR_JIT_COMPILER_NOT_FOUND;
     }
-    return compiler(member, ARCHITECTURE, log);
+    return compiler(member, device_architecture(), log);
 }
 
 static CUresult choose_member(struct bytes image, struct image_member *chosen, char log[COMPILER_LOG_SIZE])
@@ -50,8 +50,8 @@ static CUresult choose_member(struct bytes image, struct image_member *chosen, c
 
     struct image_member member;
     for (size_t cursor = 0; chosen->kind != IMAGE_CUBIN && image_next_member(image, &cursor, &member);) {
-        bool not_newer = member.architecture <= ARCHITECTURE;
-        if ((member.kind == IMAGE_CUBIN && not_newer && member.architecture / 10 == ARCHITECTURE / 10) ||
+        bool not_newer = member.architecture <= device_architecture();
+        if ((member.kind == IMAGE_CUBIN && not_newer && member.architecture / 10 == device_architecture() / 10) ||
             (member.kind == IMAGE_PTX && (not_newer || kind == IMAGE_PTX)))
             *chosen = member;
     }
@@ -90,5 +90,5 @@ void code_load(struct code *code, const void *image, struct jit_options options)
         return;
     log_message("%s", log[0] ? "JIT compilation failed" : "Error handling fatbinary");
     /* The real driver says this after every failed load, whatever the cause. */
-    log_message("No device code available for GPU ISA %d", ARCHITECTURE);
+    log_message("No device code available for GPU ISA %d", device_architecture());
 }
