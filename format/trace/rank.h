@@ -19,3 +19,15 @@ static inline const char *rank_find(const char *(*variable)(const void *context,
     }
     return NULL;
 }
+
+static inline const char *rank_own_variable(const void *unused, const char *name)
+{
+    (void)unused;
+    return getenv(name);
+}
+
+/* For %r in a trace's name: "0" outside a job. */
+static inline const char *rank_of_self(void)
+{
+    return rank_find(rank_own_variable, NULL) ?: "0";
+}

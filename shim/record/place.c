@@ -21,18 +21,6 @@ static void append(char path[PATH_MAX], const char *text, size_t size)
     snprintf(path + used, PATH_MAX - used, "%.*s", (int)size, text);
 }
 
-static const char *variable(const void *unused, const char *name)
-{
-    (void)unused;
-    return getenv(name);
-}
-
-static const char *rank(void)
-{
-    const char *found = rank_find(variable, NULL);
-    return found ? found : "0";
-}
-
 static void append_expanded(char path[PATH_MAX], const char *pattern)
 {
     struct utsname system;
@@ -43,7 +31,7 @@ static void append_expanded(char path[PATH_MAX], const char *pattern)
         int letter = *pattern == '%' ? pattern[1] : '\0';
         const char *value = letter == 'p'   ? pid
                             : letter == 'h' ? system.nodename
-                            : letter == 'r' ? rank()
+                            : letter == 'r' ? rank_of_self()
                             : letter == 'n' ? program_invocation_short_name
                             : letter == '%' ? "%"
                                             : NULL;

@@ -6,22 +6,12 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "format/trace/rank.h"
 #include "tools/support/fail.h"
 #include "tools/support/text.h"
 
 #define DEFAULT_NAME "cltrace-%n-%p.cltrace"
 #define EXTENSION ".cltrace"
-
-static const char *rank(void)
-{
-    static const char *const names[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID", "RANK"};
-    for (size_t index = 0; index < COUNT_OF(names); index++) {
-        const char *value = getenv(names[index]);
-        if (value && *value && !value[strspn(value, "0123456789")])
-            return value;
-    }
-    return "0";
-}
 
 static void add_expanded(struct text *path, const char *pattern, const char *program)
 {
@@ -32,7 +22,10 @@ static void add_expanded(struct text *path, const char *pattern, const char *pro
         if (letter == 'p')
             text_add(path, "%d", getpid());
         else if (letter == 'h' || letter == 'r' || letter == 'n')
-            text_add(path, "%.64s", letter == 'h' ? system.nodename : letter == 'r' ? rank() : file_name_of(program));
+            text_add(path, "%.64s",
+                     letter == 'h'   ? system.nodename
+                     : letter == 'r' ? rank_of_self()
+                                     : file_name_of(program));
         else
             text_add(path, "%c", *pattern);
     }
