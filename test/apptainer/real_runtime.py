@@ -17,7 +17,7 @@ def binding(*files):
 
 
 def driver(*names):
-    return binding(*(FAKE_FOLDER / name for name in names))
+    return binding(*(FAKE_FOLDER / name for name in (*names, "libnvidia-ptxjitcompiler.so.1")))
 
 
 @pytest.fixture(scope="module")

@@ -26,6 +26,11 @@ def test_no_nvvm(driver):
     assert_diagnosed(result, "driver-companion-missing", r"libnvidia-nvvm\.so\.4", "libnvidia-opencl", "clBuildProgram")
 
 
+def test_no_jit_compiler_for_opencl(driver):
+    result = driver.trace([PROGRAMS / "opencl"], "clCreateContext: 221\n", 1, without="libnvidia-ptxjitcompiler*")
+    assert_diagnosed(result, "driver-companion-missing", r"libnvidia-ptxjitcompiler\.so\.1", "clCreateContext")
+
+
 @pytest.mark.parametrize("loader", ["module", "library"])
 def test_no_jit_compiler(driver, loader):
     result = trace_failed_load(driver, loader, PTX, 221, without="libnvidia-ptxjitcompiler*")

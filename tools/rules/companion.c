@@ -95,12 +95,18 @@ static const struct library_load *find_missing(const struct process *process, co
     return best;
 }
 
+/* NVIDIA's OpenCL driver passes this status of CUDA's on, from clCreateContext. */
+static bool says_no_compiler(const struct call *call)
+{
+    return (call->api == API_CUDA || call->api == API_OPENCL) && STATUS_IS(call, CUDA_ERROR_JIT_COMPILER_NOT_FOUND);
+}
+
 /* Whether the status leaves room for a missing compiler. */
 static bool may_lack_compiler(const struct inquiry *inquiry, const struct incident *incident)
 {
     const struct call *call = incident->call;
     const struct image *image = image_of(incident->build);
-    if (call->api == API_CUDA && STATUS_IS(call, CUDA_ERROR_JIT_COMPILER_NOT_FOUND))
+    if (says_no_compiler(call))
         return true;
     if (!incident->fails_build || incident->build->kind == BUILD_CHILD)
         return false;
@@ -173,7 +179,7 @@ struct finding *explain_companion(const struct inquiry *inquiry, const struct in
     if (!may_lack_compiler(inquiry, incident))
         return NULL;
     const struct library_load *load = find_missing(process, incident);
-    bool status_says_so = call->api == API_CUDA && STATUS_IS(call, CUDA_ERROR_JIT_COMPILER_NOT_FOUND);
+    bool status_says_so = says_no_compiler(call);
     if (!load && !status_says_so)
         return NULL;
 

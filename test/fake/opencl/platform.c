@@ -1,6 +1,9 @@
 /* The one platform, its one device, and contexts. */
 #include "icd.h"
 
+#include <cuda.h>
+#include <dlfcn.h>
+
 typedef void CL_CALLBACK context_listener(const char *, const void *, size_t, void *);
 
 /* Exported, because loaders look it up by name. */
@@ -91,8 +94,11 @@ static cl_context create_context_from_type(const cl_context_properties *properti
                                            context_listener *listener, void *data, cl_int *status)
 {
     (void)properties, (void)listener, (void)data;
-    return includes_gpu(type) ? object_create(sizeof(struct object), NULL, status)
-                              : refuse(status, CL_DEVICE_NOT_FOUND);
+    if (!includes_gpu(type))
+        return refuse(status, CL_DEVICE_NOT_FOUND);
+    if (!dlopen("libnvidia-ptxjitcompiler.so.1", RTLD_NOW))
+        return refuse(status, CUDA_ERROR_JIT_COMPILER_NOT_FOUND);
+    return object_create(sizeof(struct object), NULL, status);
 }
 
 static cl_context create_context(const cl_context_properties *properties, cl_uint count, const cl_device_id *devices,
