@@ -4,7 +4,7 @@ import shutil
 import struct
 
 import pytest
-from harness import BUILD, ROOT, require
+from harness import BUILD, ROOT, hip, require, traced
 from harness.compilers import toolkit_root
 from harness.cuda import PTX, scenario
 from harness.emit import assert_ends, emit
@@ -91,3 +91,10 @@ def test_compute_sanitizer_names_the_faulting_kernel(gpu):
     result = faulting_walk(gpu).build().make("sanitize", env=gpu.env)
     assert result.returncode != 0
     assert "Invalid __global__ read" in result.stdout and "at walk" in result.stdout, result.stdout + result.stderr
+
+
+def test_a_hip_launch_matches(tmp_path):
+    result = traced(hip.scenario("healthy"), tmp_path, {**hip.fake_env(), "CLTRACE_CAPTURE": "scale:1"}, cwd=tmp_path)
+    emitted = emit(result.trace, tmp_path, "--launch", "1")
+    assert ".global" in emitted.code
+    assert_ends(emitted.run(hip.fake_env()), 0, "match:")
