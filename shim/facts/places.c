@@ -39,6 +39,9 @@ struct walk {
 
 static void visit_folder(struct walk *walk, char *taken)
 {
+    /* conda's run paths are "$ORIGIN/." */
+    if (taken && ends_with(taken, "/.") && strlen(taken) > 2)
+        taken[strlen(taken) - 2] = '\0';
     walk->place.folder = taken;
     if (taken)
         walk->visit(walk->context, walk->place);

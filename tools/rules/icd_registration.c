@@ -142,7 +142,7 @@ struct finding *check_icd_registration(const struct attempt *attempt)
     const struct icd_folder *read = describe_folders(finding, attempt);
     if (variable)
         finding_evidence(finding, "%s=%s %s", variable, variable_at_failure(process, variable),
-                         read ? "chose that folder" : "names no folder or file that exists");
+                         read ? "chose where it looked" : "is set, and the loader found no folder there");
     if (found.copy)
         finding_evidence(finding, "the driver is at %s", found.copy->path);
     if (found.file)

@@ -102,7 +102,8 @@ static void describe_old_runtime(const struct load_failure *failure, struct find
     describe_copies(failure, finding);
     const char *conda = process_variable(process, "CONDA_PREFIX");
     if ((conda && *conda && starts_with(runtime, conda)) || strstr(runtime, "conda"))
-        finding_fix(finding, "update it with `conda install -c conda-forge libstdcxx-ng libgcc-ng`");
+        finding_fix(finding, "%supdate conda's copy: `conda install -c conda-forge libstdcxx-ng libgcc-ng`",
+                    finding->fix ? "or " : "");
     else if (!better_copy(failure->culprit))
         finding_fix(finding,
                     "put the %s of a newer GCC first in LD_LIBRARY_PATH%s, or use a build of %s for this system",

@@ -22,6 +22,8 @@ void note_missing_function(const struct inquiry *inquiry)
     array_each (each, &process->surroundings.searches)
         if (each->symbol && !each->error)
             search = each;
+    if (!search)
+        return;
     const struct library_copy *better = better_copy(search);
     /* NVIDIA's newer copy is there for a program that chooses it, and did not lose to the driver's own. */
     if (!better || (is_compat_path(better->target) && better->place > PLACE_SYSTEM) ||
