@@ -5,7 +5,7 @@ import os
 import shutil
 
 import pytest
-from harness import SHIM, problems, require, run, traced, traced_like_untraced
+from harness import SHIM, problems, require, run, traced, traced_like_untraced, unless_sanitized
 from harness.cuda import PTX, assert_healthy, scenario
 from harness.journal import CALLER, audit
 from harness.opencl import GOOD_SOURCE, RESULT, STEPS, Pocl
@@ -121,6 +121,7 @@ def test_beside_jemalloc(tmp_path, order):
     assert_no_gap(max(result.traces, key=os.path.getsize), 11)
 
 
+@unless_sanitized("a process has room for one sanitizer")
 def test_real_opencl_beside_jemalloc_and_a_second_shim(tmp_path):
     pocl = Pocl(tmp_path)
     preloads = f"{SHIM}:{jemalloc()}:{shutil.copy(SHIM, tmp_path / 'copy.so')}"

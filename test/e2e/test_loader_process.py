@@ -4,7 +4,7 @@ import re
 import shutil
 
 import pytest
-from harness import SHIM, require, run, traced
+from harness import SHIM, require, run, traced, unless_sanitized
 from programs.loader.script import (
     FIRST,
     IN_FIRST,
@@ -60,6 +60,7 @@ def check_preloads(tmp_path, others, preloads):
     return script
 
 
+@unless_sanitized("a process has room for one sanitizer")
 def test_shim_preloaded_twice(tmp_path):
     check_preloads(tmp_path, None, f"{SHIM}:{SHIM}")
     check_preloads(tmp_path, None, f"{SHIM}:{shutil.copy(SHIM, tmp_path / 'copy.so')}")
@@ -72,6 +73,7 @@ def test_beside_another_preload(tmp_path, order):
     assert {"cuInit passes the other tool", "dlclose passes the other tool"} <= set(script.lines)
 
 
+@unless_sanitized("a process has room for one sanitizer")
 def test_program_built_with_address_sanitizer(tmp_path):
     words = ["import", *entering("renamed"), *calling(FIRST), *opening("libabsent.so"), "error"]
     script = run_script(tmp_path, "sanitized", *words, env={"ASAN_OPTIONS": "detect_leaks=0"})
@@ -83,12 +85,14 @@ def describe_shim(option):
     return run(["objdump", option, SHIM]).stdout
 
 
+@unless_sanitized("the sanitizer has needs of its own")
 def test_shim_needs_no_glibc_newer_than_2_17():
     versions = set(re.findall(r"GLIBC_([\w.]+)", describe_shim("-T") + describe_shim("-p")))
     assert versions
     assert [name for name in versions if not re.fullmatch(r"2\.(\d|1[0-7])(\.\d+)?", name)] == []
 
 
+@unless_sanitized("the sanitizer has needs of its own")
 def test_shim_needs_only_glibc():
     needed = {name for name in re.findall(r"NEEDED\s+(\S+)", describe_shim("-p")) if not name.startswith("ld-linux")}
     assert needed == {"libc.so.6", "libdl.so.2", "libpthread.so.0"}

@@ -7,7 +7,7 @@ import resource
 import struct
 
 import pytest
-from harness import SANITIZED, problems, report, report_json, traced
+from harness import problems, report, report_json, traced, unless_sanitized
 from harness.forge import call, chunk, define, forge, frames, head, record, repeated
 from harness.journal import CALLER, audit
 
@@ -16,7 +16,7 @@ DAMAGES = int(os.environ.get("CLTRACE_TEST_DAMAGES", "60"))
 MOST_CALLS_IN_A_FRAME = 3500
 FRAME_MAGIC = b"\x28\xb5\x2f\xfd"
 
-capped = pytest.mark.skipif(bool(SANITIZED), reason="AddressSanitizer needs terabytes of address space")
+capped = unless_sanitized("AddressSanitizer needs terabytes of address space")
 
 
 def under_cap(*words, **options):

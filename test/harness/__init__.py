@@ -27,6 +27,10 @@ def require(present, what):
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
 
 
+def unless_sanitized(reason):
+    return pytest.mark.skipif(bool(SANITIZED), reason=reason)
+
+
 def run(command, env=None, **options):
     """Runs a command and captures its text. A variable set to None is removed."""
     if EMULATOR and Path(command[0]).is_relative_to(BUILD / "test"):

@@ -32,7 +32,14 @@ $(BEFORE_SANITIZER): override CFLAGS += -fsanitize=undefined $(SANITIZER_FLAGS)
 TOOL_LIBS += -fsanitize=$(SANITIZE) -static-libasan -static-libubsan
 
 # The shim gets a hidden runtime of its own. A shared one would replace the traced program's dlopen() and malloc().
-$(BUILD)/libcltrace.so: override LDFLAGS += -Wl,--whole-archive -l:libasan.a -Wl,--no-whole-archive -static-libgcc
+# Where both define a function, the runtime's gives way, or hiding it would hide the shim's too.
+$(BUILD)/runtime/libasan.a: $(SHIM_OBJECTS)
+	@mkdir -p $(@D)
+	nm --quiet --defined-only --extern-only --format=just-symbols $^ >$(@D)/taken
+	objcopy --localize-symbols=$(@D)/taken $$($(CC) -print-file-name=libasan.a) $@
+$(BUILD)/libcltrace.so: | $(BUILD)/runtime/libasan.a
+$(BUILD)/libcltrace.so: override LDFLAGS += -static-libgcc \
+	-Wl,--whole-archive $(BUILD)/runtime/libasan.a -Wl,--no-whole-archive
 $(BUILD)/libcltrace.so: SHIM_LIBS += -l:libubsan.a -l:libstdc++.a -lm
 endif
 
