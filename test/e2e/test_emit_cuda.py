@@ -90,6 +90,20 @@ def test_clusters_cooperation_and_large_shared_memory(driver):
     assert {**first["arguments"], "kernel": 0} == {**second["arguments"], "kernel": 0}
 
 
+def test_a_long_name_is_shortened_only_for_people(fake_driver):
+    name = "_ZN2at4fillI" + "y" * 20 + "EEvv"
+    code = f".version 7.0\n.target sm_75\n.address_size 64\n.visible .entry {name}() {{ ret; }}\n".encode()
+    text = f"""
+        module, kernel = c_void_p(), c_void_p()
+        must(driver("cuModuleLoadData")(byref(module), {code}))
+        must(driver("cuModuleGetFunction")(byref(kernel), module, {name.encode()}))
+        must(driver("cuLaunchKernel")(kernel, 1, 1, 1, 1, 1, 1, 0, None, None, None))
+        """
+    emitted = emit(trace_on_driver(fake_driver, text, "").trace, fake_driver.scratch)
+    assert "launch 1 of at::fill..., on" in emitted.stdout
+    assert_ends(emitted.run(fake_driver.env), 0, "ran:")
+
+
 def test_nvrtc_gets_its_headers_files_options_and_name_expressions(tmp_path):
     require_toolkit("libnvrtc")
     header = tmp_path / "a folder/found.h"

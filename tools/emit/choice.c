@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "tools/rules/phrase.h"
+#include "tools/emit/emission.h"
 #include "tools/rules/rules.h"
 #include "tools/support/fail.h"
 
@@ -116,8 +116,7 @@ static _Noreturn void ask_for_a_choice(const struct rivals *rivals, bool has_man
         const struct step *step = &rivals->list.items[index];
         const char *owner = has_many_processes ? phrase(", in %s", phrase_process(step->process)) : "";
         if (step->launch)
-            warn("  --launch %" PRIu64 " (%s%s)", step->launch->number, phrase_symbol(step->launch->kernel->name),
-                 owner);
+            warn("  --launch %" PRIu64 " (%s%s)", step->launch->number, kernel_title(step->launch->kernel), owner);
         else
             warn("  --build %u (%s%s)", step->build->number, step->build->call.name, owner);
     }

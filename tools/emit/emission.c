@@ -2,12 +2,14 @@
 
 #include <inttypes.h>
 
+#include "format/trace/capture.h"
 #include "tools/output/folder.h"
 #include "tools/support/fail.h"
 
 enum {
     INDENT = 4,
     WIDTH = 120,
+    LONGEST_TITLE = 80,
     LONGEST_EXTENSION = 16
 };
 
@@ -80,6 +82,15 @@ const char *literal(const char *text)
     return phrase_of(text_take(&quoted));
 }
 
+const char *kernel_title(const struct kernel *kernel)
+{
+    char plain[LONGEST_PLAIN_NAME];
+    const char *whole = phrase_symbol(kernel->name);
+    if (strlen(whole) <= LONGEST_TITLE)
+        return whole;
+    return phrase("%.*s...", LONGEST_TITLE, capture_plain_name(kernel->name, plain) ? plain : whole);
+}
+
 const char *constant(const struct constant_group *group, int64_t value)
 {
     return constant_name(group, value) ?: phrase("%" PRId64, value);
@@ -125,8 +136,8 @@ void emission_refuse(const struct emission *emission, const char *reason)
 {
     const struct step *step = emission->step;
     if (step->launch)
-        die("cannot emit launch %" PRIu64 ", of %s: %s", step->launch->number,
-            phrase_symbol(step->launch->kernel->name), reason);
+        die("cannot emit launch %" PRIu64 ", of %s: %s", step->launch->number, kernel_title(step->launch->kernel),
+            reason);
     die("cannot emit build %u: %s", step->build->number, reason);
 }
 

@@ -39,6 +39,9 @@ void code_strings(struct emission *emission, const char *name, char *const *stri
 /* A phrase: `text` as a C expression in printable ASCII. NULL gives "NULL". */
 const char *literal(const char *text);
 
+/* A phrase: a kernel's name for people. A template's can run to pages, so a long one loses its arguments. */
+const char *kernel_title(const struct kernel *kernel);
+
 /* A phrase: the group's name for a value, else its number. */
 const char *constant(const struct constant_group *group, int64_t value);
 

@@ -43,8 +43,8 @@ static const char *subject_of(const struct step *step)
     const char *edited = step->is_edited ? ", edited" : "";
     if (!step->launch)
         return phrase("build %u%s", step->build->number, edited);
-    return phrase("launch %" PRIu64 " of %s%s, on %s inputs", step->launch->number,
-                  phrase_symbol(step->launch->kernel->name), edited, step->capture ? "captured" : "synthetic");
+    return phrase("launch %" PRIu64 " of %s%s, on %s inputs", step->launch->number, kernel_title(step->launch->kernel),
+                  edited, step->capture ? "captured" : "synthetic");
 }
 
 /* NULL if the trace does not say. */
