@@ -63,7 +63,9 @@ static bool has_linker(void)
 
 void limits_note_compiler_needs(const struct call_info *info)
 {
-    if (info->action != ACTION_BUILD && info->action != ACTION_COMPILE && info->action != ACTION_LINK)
+    /* NVIDIA's own compilers work in memory. */
+    bool compiles = info->action == ACTION_BUILD || info->action == ACTION_COMPILE || info->action == ACTION_LINK;
+    if (!compiles || (info->api != API_OPENCL && info->api != API_HIPRTC))
         return;
     static const char *const cache_variables[] = {"POCL_CACHE_DIR", "XDG_CACHE_HOME", "HOME"};
     const char *cache = NULL, *temporary = getenv("TMPDIR");

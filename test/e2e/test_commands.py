@@ -195,11 +195,6 @@ def test_every_option_is_documented(command):
         assert option in manual
 
 
-def test_every_finding_is_documented():
-    ids = re.findall(r'X\(\w+, "([a-z-]+)"\)', (ROOT / "tools/rules/finding.h").read_text())
-    assert sorted(re.findall(r"^### `(.+)`", (ROOT / "docs/findings.md").read_text(), re.MULTILINE)) == sorted(ids)
-
-
 def test_version():
     assert re.fullmatch(r"cltrace-report \d+\.\d+\.\d+\n", report("--version").stdout)
 

@@ -57,11 +57,11 @@ static bool describe_search(struct finding *finding, const struct process *proce
 static void describe_relative_folders(struct finding *finding, const struct process *process, const struct build *build)
 {
     word_list words = options_of(build);
-    array_each (word, &words) {
-        const char *folder = starts_with(*word, "-I") ? *word + 2 : NULL;
+    for (size_t index = 0; index < words.count; index++) {
+        const char *folder = starts_with(words.items[index], "-I") ? words.items[index] + 2 : NULL;
         if (folder && !*folder)
-            folder = word + 1 < words.items + words.count ? word[1] : NULL;
-        if (folder && *folder != '/') {
+            folder = ++index < words.count ? words.items[index] : NULL;
+        if (folder && folder[strspn(folder, "\"'")] != '/') {
             finding_evidence(finding, "the folder %s is relative, and the program ran in %s", folder, process->folder);
             break;
         }

@@ -40,7 +40,7 @@ void job_excuse_the_killed(struct findings *findings)
         return;
     array_each (item, &findings->list) {
         struct finding *finding = *item;
-        if (finding->cause != CAUSE_CRASH_IN_CALL || finding->severity != SEVERITY_ERROR ||
+        if (finding->cause != CAUSE_CRASH_IN_CALL || finding->severity != SEVERITY_ERROR || !finding->process ||
             !may_have_been_killed(finding->process) || !share_a_job(finding->process, first->process))
             continue;
         const struct process *failed = first->process;
