@@ -15,7 +15,7 @@ from harness.environment import (
     require_no_nvidia_driver,
     stub_libcuda,
 )
-from harness.hip import require_hip
+from harness.hip import scenario
 
 ALL_NODES = {"nvidiactl": 666, "nvidia0": 666, "nvidia_uvm": 666}
 
@@ -95,7 +95,7 @@ def test_a_runtime_that_gives_up_on_an_old_libcuda_before_any_call(nvidia):
 @pytest.mark.parametrize(
     ("absent", "facts"),
     [
-        ("nvidiactl", ["could not open /dev/nvidiactl: No such file", "the nvidia module is loaded", "--nv"]),
+        ("nvidiactl", ["/dev/nvidiactl: No such file", "the nvidia module is loaded", "--nv"]),
         ("nvidia0", ["not there at /dev/nvidia*", "--nv"]),
         ("nvidia_uvm", ["could not open /dev/nvidia-uvm", "`nvidia-modprobe -u -c 0` on the host"]),
     ],
@@ -213,5 +213,4 @@ os.wait()
 
 @pytest.mark.parametrize("variable", ["HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"])
 def test_a_variable_hides_every_device_from_hip(machine, variable):
-    require_hip()
-    assert_found(machine.seek("hip libamdhip64.so", nodes(), **{variable: "-1"}), "device-hidden", f"{variable}=-1")
+    assert_found(machine.trace(scenario("healthy"), nodes(), **{variable: "-1"}), "device-hidden", f"{variable}=-1")

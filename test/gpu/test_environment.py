@@ -8,6 +8,7 @@ from harness.cuda import PROGRAMS, made_by_nvcc, real_folder
 from harness.environment import SEEK, assert_found, nodes, stub_libcuda
 
 PROGRAMS_BY_ROUTE = {"driver": [SEEK, "cuda", "0"], "runtime": [PROGRAMS / "runtime-compute_75"]}
+BIND = 'touch "/dev/$n" && mount --bind "$p" "/dev/$n"'
 OPENCL = [SEEK, "opencl", "gpu"]
 
 
@@ -23,13 +24,11 @@ def program(request, host):
     return PROGRAMS_BY_ROUTE[request.param]
 
 
-def nodes_but(pattern, mode=None):
-    """Leaves the real nodes in place, except that those of a shell pattern are gone, or plain files of this mode."""
-    replace = f'install -m {mode} /dev/null "/dev/$n"' if mode is not None else ":"
+def nodes_but(pattern, instead=":"):
+    """Leaves the real nodes in place, except those of a shell pattern, for each of which `instead` is run."""
     return (
         f'{nodes()} && for p in "$old"/nvidia* "$old"/urandom "$old"/zero; do n=${{p##*/}};'
-        f" case $n in {pattern}) {replace};;"
-        ' *) test -d "$p" || { touch "/dev/$n" && mount --bind "$p" "/dev/$n"; };; esac; done'
+        f' case $n in {pattern}) {instead};; *) test -d "$p" || {{ {BIND}; }};; esac; done'
     )
 
 
@@ -43,6 +42,7 @@ def test_the_stub(host, program):
     stubs.mkdir()
     (stubs / "libcuda.so.1").symlink_to(stub_libcuda())
     result = host.trace(program, LD_LIBRARY_PATH=f"{stubs}:{real_folder()}")
+    assert_found(host.trace(OPENCL, LD_LIBRARY_PATH=f"{stubs}:{real_folder()}"), "wrong-libcuda", "stub")
     assert_found(result, "wrong-libcuda", "stub", f"take {stubs} out of LD_LIBRARY_PATH", "the driver's own is")
 
 
@@ -63,8 +63,15 @@ def test_an_absent_node(host, program, pattern):
 
 
 @pytest.mark.parametrize("pattern", ["nvidiactl", "nvidia[0-9]*", "nvidia-uvm"])
-def test_a_closed_node(host, program, pattern):
-    assert_found(host.trace(program, nodes_but(pattern, mode=0)), "access-denied", "Permission denied")
+def test_a_closed_node(host, pattern):
+    result = host.seek("cuda 0", nodes_but(pattern, f'{BIND} && mount -o remount,bind,nodev "/dev/$n"'))
+    assert_found(result, "access-denied", "Permission denied", "mounted nodev")
+
+
+@pytest.mark.parametrize("setup", [[], ["mount -t tmpfs none /proc/driver"]], ids=["module", "no module"])
+def test_a_list_of_devices_is_not_blamed_for_absent_nodes(host, setup):
+    result = host.seek("cuda 0", nodes_but("nvidia*"), *setup, CUDA_VISIBLE_DEVICES="2,3")
+    assert_found(result, "kernel-driver-not-ready", "/dev/nvidiactl")
 
 
 def test_a_list_with_a_device_twice(host):
@@ -83,3 +90,11 @@ def test_opencl_without_its_nodes_or_with_no_visible_device(host):
 def test_opencl_unregistered(host):
     (host.vendors / "nvidia.icd").unlink()
     assert_found(host.trace(OPENCL, OCL_ICD_FILENAMES=None), "icd-not-registered", "libnvidia-opencl.so.1 is installed")
+
+
+def test_a_folder_with_no_slash_at_its_end(host):
+    """The toolkit's loader needs one, and ocl-icd does not."""
+    result = host.trace(OPENCL, OCL_ICD_FILENAMES=None)
+    if result.returncode != 0:
+        assert_found(result, "icd-not-registered", f"OCL_ICD_VENDORS={host.vendors}/")
+    assert host.trace(OPENCL, OCL_ICD_FILENAMES=None, OCL_ICD_VENDORS=f"{host.vendors}/").returncode == 0

@@ -50,7 +50,9 @@ static struct obstacle obstacle_at(const struct attempt *attempt, const struct k
         if (counts && failure->position < attempt->call->ended && strcmp(failure->path, path) == 0)
             return (struct obstacle){driver, path, error, failure};
     }
-    int error = node ? node->error : attempt->process->surroundings.has_nodes ? ENOENT : 0;
+    int error = node                                       ? (is_refusal(node->error) ? node->error : 0)
+                : attempt->process->surroundings.has_nodes ? ENOENT
+                                                           : 0;
     return (struct obstacle){driver, path, error, NULL};
 }
 
@@ -191,6 +193,24 @@ static struct finding *report(const struct attempt *attempt, struct obstacle obs
     return finding;
 }
 
+static bool may_be_node(const struct attempt *attempt)
+{
+    return attempt->api != API_CUDA ||
+           STATUS_IS(attempt->call, CUDA_ERROR_NO_DEVICE, CUDA_ERROR_INVALID_DEVICE, CUDA_ERROR_UNKNOWN,
+                     CUDA_ERROR_OPERATING_SYSTEM, CUDA_ERROR_NOT_PERMITTED, CUDA_ERROR_NOT_INITIALIZED);
+}
+
+/* NVIDIA's driver opens no node that it has found absent. But it leaves other signs of having looked at the machine. */
+static bool looked_for_nodes(const struct attempt *attempt, const struct kernel_driver *driver)
+{
+    if (driver->vendors != VENDOR_NVIDIA || !may_be_node(attempt))
+        return false;
+    array_each (failure, &attempt->process->file_failures)
+        if (failure->position < attempt->call->ended && strstr(failure->path, "/nvidia"))
+            return true;
+    return attempt->process->kernel_module;
+}
+
 static struct finding *check_nodes(const struct attempt *attempt, bool must_be_seen)
 {
     /* WSL and Tegra reach their GPUs through other nodes. */
@@ -205,7 +225,9 @@ static struct finding *check_nodes(const struct attempt *attempt, bool must_be_s
                                         driver->memory ? obstacle_at(attempt, driver, driver->memory) : none,
                                     };
         for (size_t i = 0; i < COUNT_OF(obstacles); i++)
-            if (obstacles[i].error && (obstacles[i].seen || !must_be_seen))
+            if (obstacles[i].error &&
+                (obstacles[i].seen || !must_be_seen ||
+                 (strcmp(obstacles[i].path, MEMORY_NODE) != 0 && looked_for_nodes(attempt, driver))))
                 return report(attempt, obstacles[i]);
     }
     return NULL;
@@ -219,8 +241,5 @@ struct finding *check_nodes_tried(const struct attempt *attempt)
 /* A driver may give up on a node without opening it, or open it in a way that is not seen. */
 struct finding *check_nodes_present(const struct attempt *attempt)
 {
-    bool may_be_node = attempt->api != API_CUDA ||
-                       STATUS_IS(attempt->call, CUDA_ERROR_NO_DEVICE, CUDA_ERROR_INVALID_DEVICE, CUDA_ERROR_UNKNOWN,
-                                 CUDA_ERROR_OPERATING_SYSTEM, CUDA_ERROR_NOT_PERMITTED, CUDA_ERROR_NOT_INITIALIZED);
-    return may_be_node ? check_nodes(attempt, false) : NULL;
+    return may_be_node(attempt) ? check_nodes(attempt, false) : NULL;
 }

@@ -87,12 +87,28 @@ static const struct icd_file *unreadable_file(const struct icd_folder *folder)
     return NULL;
 }
 
+/* The CUDA toolkit's loader joins the folder and a file's name with no slash between them. */
+static const struct file_failure *misjoined_path(const struct process *process, const struct icd_folder *folder)
+{
+    for (size_t i = 0; folder && !ends_with(folder->path, "/") && i < folder->files.count; i++) {
+        const char *joined = phrase("%s%s", folder->path, file_name_of(folder->files.items[i].path));
+        array_each (failure, &process->file_failures)
+            if (ends_with(failure->path, joined))
+                return failure;
+    }
+    return NULL;
+}
+
 static void suggest_registering(struct finding *finding, const struct process *process, struct unregistered found,
                                 const struct icd_folder *read, const char *variable)
 {
     const char *folder = read ? read->path : SYSTEM_ICD_FOLDER, *conda = process_variable(process, "CONDA_PREFIX");
     bool is_conda = conda && *conda && starts_with(folder, conda);
-    if (unreadable_file(read) || (read && read->error == EACCES)) {
+    const struct file_failure *misjoined = misjoined_path(process, read);
+    if (misjoined) {
+        finding_evidence(finding, "the loader tried to open %s", misjoined->path);
+        finding_fix(finding, "end the folder with a slash, which this loader needs: OCL_ICD_VENDORS=%s/", folder);
+    } else if (unreadable_file(read) || (read && read->error == EACCES)) {
         finding_fix(finding, "make %s readable to this user",
                     unreadable_file(read) ? unreadable_file(read)->path : folder);
     } else if (found.file) {
@@ -100,7 +116,7 @@ static void suggest_registering(struct finding *finding, const struct process *p
         if (variable && strcmp(other, SYSTEM_ICD_FOLDER) == 0 && !conda)
             finding_fix(finding, "unset %s, or copy that file into the folder that it names", variable);
         else
-            finding_fix(finding, "set OCL_ICD_VENDORS=%s%s", other,
+            finding_fix(finding, "set OCL_ICD_VENDORS=%s/%s", other,
                         is_conda ? ", or run `conda install -c conda-forge ocl-icd-system`" : "");
     } else if (found.icd) {
         finding_fix(finding, "register it%s: mkdir -p %s && echo %s > %s/%s",

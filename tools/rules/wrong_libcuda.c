@@ -108,10 +108,11 @@ static bool is_unfit(const struct process *process, const struct library *librar
     int order = compare_release(process, library->path);
     /* WSL has no kernel module of NVIDIA's, and its own libcuda is not named for a release. */
     bool is_linux_driver_in_wsl = node_named(process, "/dev/dxg") && release_of(library->path);
-    return order < 0 || (order > 0 && !is_compat_path(library->path)) || is_linux_driver_in_wsl;
+    return order < 0 || (order > 0 && !is_compat_path(library->path)) || is_linux_driver_in_wsl ||
+           is_stub_path(library->path);
 }
 
-/* Older releases, and the OpenCL driver, report a mismatch as a machine with no GPU. */
+/* Older releases, and the OpenCL driver, which loads libcuda too, report a mismatch as a machine with no GPU. */
 struct finding *check_libcuda_version(const struct attempt *attempt)
 {
     array_each (library, &attempt->process->libraries) {
@@ -120,7 +121,7 @@ struct finding *check_libcuda_version(const struct attempt *attempt)
         if (!(attempt->vendors & VENDOR_NVIDIA) || !is_driver || !is_unfit(attempt->process, *library))
             continue;
         struct finding *finding = attempt_finding(attempt, CAUSE_WRONG_LIBCUDA, ABSENCE_DEFECT);
-        describe_mismatch(finding, attempt->process, *library);
+        (is_stub_path((*library)->path) ? describe_stub : describe_mismatch)(finding, attempt->process, *library);
         return finding;
     }
     return NULL;

@@ -61,8 +61,14 @@ int device_attribute(CUdevice_attribute attribute)
 
 static bool opens(const char *node)
 {
-    int descriptor = open(node, O_RDWR | O_CLOEXEC);
+    int descriptor = open(node, O_RDONLY | O_CLOEXEC);
     return descriptor >= 0 && close(descriptor) == 0;
+}
+
+/* The real driver does not open these if they are absent. */
+static bool finds(const char *node)
+{
+    return access(node, F_OK) == 0 && opens(node);
 }
 
 static CUresult reach_kernel_driver(void)
@@ -70,7 +76,8 @@ static CUresult reach_kernel_driver(void)
     const char *status = getenv("FAKE_CUDA_INIT_STATUS");
     if (status || !getenv("FAKE_CUDA_NODES"))
         return status ? (CUresult)strtol(status, NULL, 10) : CUDA_SUCCESS;
-    if (!opens("/dev/nvidiactl") || !(opens("/dev/nvidia0") || opens("/dev/nvidia1")))
+    opens("/etc/nvidia/nvidia-application-profiles-rc");
+    if (!finds("/dev/nvidiactl") || !(finds("/dev/nvidia0") || finds("/dev/nvidia1")))
         return CUDA_ERROR_NO_DEVICE;
     return opens("/dev/nvidia-uvm") ? CUDA_SUCCESS : CUDA_ERROR_UNKNOWN;
 }
