@@ -18,6 +18,7 @@ enum capture_part {
     CAPTURE_OUTPUT = 5,
     CAPTURE_END = 6,
     CAPTURE_MISSED = 7, /* stands alone */
+    CAPTURE_ASKED = 8,  /* so does this, at the first launch */
 };
 
 /* FIELD_TYPE of a region. */

@@ -23,7 +23,7 @@ void globals_reset(void)
 
 static void add_name(struct global_names *globals, struct bytes name)
 {
-    if (image_name_is_compilers(name))
+    if (!name.data || image_name_is_compilers(name))
         return;
     array_each (known, &globals->names)
         if (part_is(name, *known))

@@ -15,11 +15,13 @@ enum {
 
 static struct known miss_counts, told;
 static pthread_mutex_t miss_lock;
+static bool has_asked;
 
 void parts_reset(void)
 {
     known_reset(&miss_counts);
     known_reset(&told);
+    has_asked = false;
     pthread_mutex_init(&miss_lock, NULL);
 }
 
@@ -28,6 +30,15 @@ static struct record_writer begin_part(enum capture_part part, uint8_t buffer[PA
     struct record_writer record = record_begin(RECORD_CAPTURE, buffer, PART_SIZE);
     record_put_number(&record, FIELD_KIND, part);
     return record;
+}
+
+void parts_write_asked(void)
+{
+    if (__atomic_exchange_n(&has_asked, true, __ATOMIC_RELAXED))
+        return;
+    uint8_t buffer[PART_SIZE];
+    struct record_writer record = begin_part(CAPTURE_ASKED, buffer);
+    recorder_write(&record, RETAIN_CAPTURED);
 }
 
 static void write_region(const struct kept_region *region)

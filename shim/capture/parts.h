@@ -5,6 +5,9 @@
 
 void parts_reset(void);
 
+/* Says, once, that launches are being looked at. Safe to call from any thread. */
+void parts_write_asked(void);
+
 /* The launch, its code, and the regions as contents_read() last copied them. */
 void parts_write_inputs(const struct snapshot *snapshot);
 

@@ -124,3 +124,12 @@ def test_a_value_that_is_not_understood_is_named(fake_driver):
     assert "ignoring CLTRACE_CAPTURE_SIZE=big" in traced(scenario("module", PTX), fake_driver.scratch, env).stderr
     env = {**fake_driver.env, "CLTRACE_CAPTURE": "scale:9-2"}
     assert "ignoring CLTRACE_CAPTURE=scale:9-2" in traced(scenario("module", PTX), fake_driver.scratch, env).stderr
+
+
+def test_threads_that_share_a_stream_take_turns(fake_driver):
+    command = [BUILD / "test/programs/blame/cuda", ROOT / "kernels/blame.ptx", "threads", "1"]
+    result = traced(command, fake_driver.scratch, {**fake_driver.env, **CAPTURE_ALL})
+    assert "scatter" in result.first_finding()["title"]
+    results = results_of(fake_driver.replay(result))
+    assert [result for result in results if result[1] != "match"] == [("scatter", "fault")]
+    assert len(results) > 100

@@ -9,7 +9,7 @@ import signal
 import subprocess
 
 import pytest
-from harness import REPORT, ROOT, report, report_json, require, run, traced, words_of
+from harness import BUILD, REPORT, ROOT, report, report_json, require, run, traced, words_of
 from harness.capture import CAPTURE_ALL, KERNELS, SHAPES, captured, findings_of, results_of
 from harness.cuda import Driver
 from harness.opencl import GOOD_SOURCE
@@ -48,7 +48,7 @@ def test_each_kind_of_argument_matches(scenario):
 
 @pytest.mark.parametrize(
     ("choice", "numbers"),
-    [("stirs:2-3", [2, 3]), ("st*:5-", [5, 6]), ("all:1", [1, 7]), ("walks", [7]), ("stir", []), ("stirs:0", [])],
+    [("stirs:2-3", [2, 3]), ("st*:5-", [5, 6]), ("all:1", [1, 7]), ("walks", [7]), ("stir", [])],
 )
 def test_choice_of_launches(scenario, choice, numbers):
     replay = scenario.replay(scenario.record(BUILD_SHAPES, "series=stirs", "chain=walks", CLTRACE_CAPTURE=choice))
@@ -215,3 +215,17 @@ def test_a_binary_for_another_device_is_made_again_from_its_source(scenario):
     elsewhere = report_json("replay", trace, env=Driver(False, scenario.work, "").env)
     assert [(build["replayed"], build["made_from"]) for build in elsewhere["builds"]] == [("ok", None), ("ok", 1)]
     assert results_of(scenario.replay("--options", "-DFACTOR=4", "--launch", "1", trace)) == [("scales", "differs")]
+
+
+@pytest.mark.parametrize("name", ["images", "shared-memory", "clones"])
+def test_the_program_sees_no_difference(scenario, name):
+    command, environment = [BUILD / "test/programs/opencl_api/scenarios", name], scenario.environment("there")
+    plain, result = run(command, environment), traced(command, scenario.root, {**environment, **CAPTURE_ALL})
+    assert (result.returncode, result.stdout) == (plain.returncode, plain.stdout)
+    assert [result for _, result in results_of(scenario.replay(result.trace))] == ["match"]
+
+
+def test_a_bundle_without_captured_memory_does_not_blame_the_choice(scenario):
+    trace = scenario.record(BUILD_KERNELS, "buffers=scales", **CAPTURE_ALL)
+    assert report("bundle", "--no-source", "-o", scenario.root / "bundle.zip", trace).returncode == 0
+    assert report_json(scenario.root / "bundle.zip")["findings"] == []

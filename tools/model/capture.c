@@ -143,7 +143,9 @@ void capture_read_part(struct process *process, const struct event *event)
     struct open_capture *open = process->state->open_capture;
     uint64_t part = record_number(event->fields, FIELD_KIND);
     bool takes_inputs = open->capture && !open->launch, takes_outputs = open->capture && open->launch;
-    if (part == CAPTURE_MISSED)
+    if (part == CAPTURE_ASKED)
+        process->asked_for_capture = true;
+    else if (part == CAPTURE_MISSED)
         add_miss(process, event->fields);
     else if (part == CAPTURE_LAUNCH)
         begin(process, open, event);

@@ -166,7 +166,7 @@ static bool load(const struct step *step, struct step_reply *reply)
 static bool link_inputs(const struct build *build, uint8_t **linked, struct step_reply *reply)
 {
     void *state, *output = NULL;
-    size_t size;
+    size_t size = 0;
     if (!gpu.link_create.call)
         return step_end(reply, STEP_SKIPPED, "this machine's %s driver has no linker", api_name(gpu.api));
     if (!GPU_TRY(reply, STEP_FAILED, link_create, jit.count, jit.names, jit.values, &state))

@@ -101,7 +101,7 @@ static void note_unused_choice(const struct inquiry *inquiry)
 {
     const struct process *process = inquiry->process;
     const char *choice = process_variable(process, "CLTRACE_CAPTURE");
-    if (!choice || !*choice || strcmp(choice, "none") == 0 || !process->launches || process->captures.count)
+    if (!choice || !process->asked_for_capture || !process->launches || process->captures.count)
         return;
     struct finding *finding = finding_add(inquiry->findings, CAUSE_CAPTURE_INCOMPLETE, SEVERITY_NOTE, process, NULL);
     finding_title(finding, "CLTRACE_CAPTURE=%.200s chose none of the %s", choice,
