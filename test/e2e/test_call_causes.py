@@ -188,6 +188,7 @@ def test_opencl_autotuner_that_keeps_its_arguments_is_harmless(pocl):
         assert find("smooth_for_this_device")[0]
         found = kernel()
         assert [launch(found, (96,), (group,)) for group in (1 << 20, 64, 32, 32)].count(0) == 2
+        assert find("__wrapped__")[0]
     """
     assert_harmless(pocl.trace(lines("opencl", text)), "launch-over-limit", "kernel-not-found")
 

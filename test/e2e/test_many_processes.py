@@ -54,6 +54,7 @@ def test_open_mpi_job_with_one_broken_icd(tmp_path):
     assert f'OCL_ICD_VENDORS is "{broken}"; the others have "{pocl.env["OCL_ICD_VENDORS"]}"' in words_of(finding)
     text = report(folder).stdout
     assert (text.count("error["), text.count("\n  in rank 5, host ")) == (1, 1), text
+    assert text.count("incomplete") <= 1, text
 
 
 def test_equal_findings_are_folded_and_their_host_is_named(fake_driver):

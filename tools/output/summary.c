@@ -1,5 +1,6 @@
 #include "tools/output/summary.h"
 
+#include "tools/rules/group.h"
 #include "tools/rules/phrase.h"
 #include "tools/support/terminal.h"
 
@@ -44,6 +45,7 @@ static void print_bundling(FILE *out, const struct model *model)
 void summary_print_losses(FILE *out, const struct model *model)
 {
     size_t count = 0;
+    process_list unclosed = {0};
     array_each (item, &model->processes) {
         const struct process *process = *item;
         array_each (loss, &process->losses)
@@ -55,11 +57,18 @@ void summary_print_losses(FILE *out, const struct model *model)
                        process->bundled.flags & BUNDLED_TRIMMED ? "the bundle's size limit" : "CLTRACE_MAX_SIZE"));
         if (process->end == END_RUNNING)
             print_loss(out, &count, process, "the process is still running");
+        else if (process->end == END_CUT_OFF && process->losses.count == 0)
+            print_loss(out, &count, process, "it is cut off");
         else if (!process->complete && process->losses.count == 0)
-            print_loss(out, &count, process,
-                       process->end == END_CUT_OFF ? "it is cut off"
-                                                   : "the process never closed it; it holds every call up to the end");
+            *array_push(&unclosed) = process;
     }
+    /* A job's launcher kills every rank when one fails. */
+    if (unclosed.count == 1)
+        print_loss(out, &count, unclosed.items[0], "the process never closed it; it holds every call up to the end");
+    else if (unclosed.count)
+        terminal_line(out, "the traces of %s are incomplete: they were never closed, and hold every call up to the end",
+                      phrase_group(&unclosed));
+    array_free(&unclosed);
     if (count > MOST_LOSSES)
         terminal_line(out, "and %zu more such lines: --json has them all", count - MOST_LOSSES);
     print_bundling(out, model);

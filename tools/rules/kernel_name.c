@@ -85,6 +85,9 @@ struct finding *explain_kernel_name(const struct inquiry *inquiry, const struct 
     struct finding *finding = NULL;
     if (!inventory.has_it && (is_look_up || (inventory.is_readable && !inventory.is_partial))) {
         finding = inquiry_finding(inquiry, incident, CAUSE_KERNEL_NOT_FOUND);
+        /* pyopencl tries each unknown attribute as a kernel, and Python's tools ask for __wrapped__ and its like. */
+        if (is_opencl && incident->symbol[0] == '_' && ends_with(incident->symbol, "_"))
+            finding->severity = SEVERITY_NOTE;
         finding_title(finding, "the %s has no kernel named \"%s\"", is_opencl ? "program" : "module",
                       phrase_symbol(incident->symbol));
         evidence_call(finding, incident);
