@@ -5,7 +5,7 @@ import platform
 import shutil
 
 import pytest
-from harness import report_json, require, run
+from harness import report_json, require, run, unless_sanitized
 from programs.loader.script import (
     FIRST,
     IN_FIRST,
@@ -56,6 +56,7 @@ def test_runpath_is_not_inherited(tmp_path):
     check_misses(tmp_path, "runpath", entering("plain"), NAME, NAME)
 
 
+@unless_sanitized("the sanitizer brings libm in")
 def test_nodefaultlib_hides_the_system_folders(tmp_path):
     assert run_script(tmp_path, "plain", *entering("plain"), *opening("libm.so.6")).lines[-1].endswith("/libm.so.6")
     check_misses(tmp_path, "plain", entering("nodefaultlib"), "libm.so.6", "libm.so.6")

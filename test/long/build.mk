@@ -23,7 +23,7 @@ BEFORE_SANITIZER := $(call objects,$(addprefix shim/hook/,dynamic.c lock.c looku
 SANITIZER_FLAGS := -fno-omit-frame-pointer -fno-sanitize-recover=undefined -Wno-tsan
 $(filter-out $(BEFORE_SANITIZER),$(SHIM_OBJECTS)): override CFLAGS += -fsanitize=$(SANITIZE) $(SANITIZER_FLAGS)
 $(BUILD)/libcltrace.so: $(call objects,test/long/sanitized_shim.c)
-$(BUILD)/libcltrace.so: override LDFLAGS += -Wl,--wrap=thread_start,--wrap=files_failed,--wrap=with_list_locked
+$(BUILD)/libcltrace.so: override LDFLAGS += $(patsubst %,-Xlinker --wrap=%,thread_start files_failed with_list_locked vasprintf)
 endif
 
 ifeq ($(SANITIZE),address,undefined)

@@ -1,4 +1,8 @@
 /* Linked into a sanitized shim, where the linker sends some of its own calls through here. */
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
 #include "shim/files/files.h"
 #include "shim/hook/lock.h"
 #include "shim/hook/start.h"
@@ -12,6 +16,7 @@ __typeof__(files_failed) real_files_failed __asm__("__real_files_failed");
 __typeof__(files_failed) wrapped_files_failed __asm__("__wrap_files_failed");
 __typeof__(with_list_locked) real_with_list_locked __asm__("__real_with_list_locked");
 __typeof__(with_list_locked) wrapped_with_list_locked __asm__("__wrap_with_list_locked");
+int wrapped_vasprintf(char **text, const char *format, va_list arguments) __asm__("__wrap_vasprintf");
 
 /* The shim can start before its constructors have run. */
 void wrapped_thread_start(void)
@@ -26,6 +31,17 @@ void wrapped_files_failed(enum file_operation operation, int folder, const char 
 {
     if (hooks_running())
         real_files_failed(operation, folder, path);
+}
+
+/* The C library's would use the program's allocator, and the shim frees with the sanitizer's. */
+int wrapped_vasprintf(char **text, const char *format, va_list arguments)
+{
+    va_list measured;
+    va_copy(measured, arguments);
+    int length = vsnprintf(NULL, 0, format, measured);
+    va_end(measured);
+    *text = length < 0 ? NULL : malloc((size_t)length + 1);
+    return *text ? vsnprintf(*text, (size_t)length + 1, format, arguments) : -1;
 }
 
 struct job {
