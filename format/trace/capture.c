@@ -1,11 +1,20 @@
 #include "format/trace/capture.h"
 
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "base/bytes.h"
 
-const char *capture_plain_name(const char *name, char plain[LONGEST_PLAIN_NAME])
+enum {
+    LONGEST_PLAIN_NAME = 1024
+};
+
+/*
+ * The shim has no demangler, but a C++ name starts with its parts in clear: "_ZN2at4fillI..." is "at::fill". Gives the
+ * last part, or NULL if the name is not mangled.
+ */
+static const char *plain_name(const char *name, char plain[LONGEST_PLAIN_NAME])
 {
     if (!starts_with(name, "_Z"))
         return NULL;
@@ -22,4 +31,11 @@ const char *capture_plain_name(const char *name, char plain[LONGEST_PLAIN_NAME])
         rest += length;
     } while (is_nested);
     return used ? plain + last : NULL;
+}
+
+bool capture_glob_fits(const char *glob, const char *name)
+{
+    char plain[LONGEST_PLAIN_NAME];
+    const char *last = plain_name(name, plain);
+    return !fnmatch(glob, name, 0) || (last && (!fnmatch(glob, plain, 0) || !fnmatch(glob, last, 0)));
 }

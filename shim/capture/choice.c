@@ -1,6 +1,5 @@
 #include "shim/capture/choice.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 
 #include "format/trace/capture.h"
@@ -23,18 +22,6 @@ void choice_reset(void)
     pthread_mutex_init(&creation_lock, NULL);
 }
 
-static bool matches(const char *name)
-{
-    return fnmatch(settings.capture_glob, name, 0) == 0;
-}
-
-static bool matches_as_written(const char *name)
-{
-    char plain[LONGEST_PLAIN_NAME];
-    const char *last = capture_plain_name(name, plain);
-    return last && (matches(plain) || matches(last));
-}
-
 static struct tally *tally_of(const struct kernel *kernel)
 {
     struct tally *tally = (struct tally *)known_get(&by_kernel, (uintptr_t)kernel);
@@ -44,7 +31,7 @@ static struct tally *tally_of(const struct kernel *kernel)
     pthread_mutex_lock(&creation_lock);
     tally = (struct tally *)known_get(&by_name, key);
     if (!tally && (tally = calloc(1, sizeof *tally))) {
-        tally->is_named = matches(kernel->name) || matches_as_written(kernel->name);
+        tally->is_named = capture_glob_fits(settings.capture_glob, kernel->name);
         known_put(&by_name, key, (uintptr_t)tally);
     }
     known_put(&by_kernel, (uintptr_t)kernel, (uintptr_t)tally);

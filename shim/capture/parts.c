@@ -3,6 +3,7 @@
 #include "shim/capture/contents.h"
 #include "shim/capture/opencl_arguments.h"
 #include "shim/code/images.h"
+#include "shim/record/blob.h"
 #include "shim/record/known.h"
 #include "shim/record/notice.h"
 #include "shim/record/recorder.h"
@@ -38,6 +39,7 @@ void parts_write_asked(void)
         return;
     uint8_t buffer[PART_SIZE];
     struct record_writer record = begin_part(CAPTURE_ASKED, buffer);
+    record_put_blob(&record, FIELD_NAME, blob_store_captured(bytes_of(settings.capture_glob)));
     recorder_write(&record, RETAIN_CAPTURED);
 }
 

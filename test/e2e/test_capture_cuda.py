@@ -117,6 +117,7 @@ def test_hip(tmp_path, name, launches):
 def test_hip_graph(tmp_path):
     result = capture(hip_programs.scenario("graph"), tmp_path, hip_programs.fake_env())
     assert "the program was recording a graph" in str(result.verdict()["findings"])
+    assert "launches by a graph cannot be captured" in str(result.verdict()["findings"])
 
 
 def test_a_value_that_is_not_understood_is_named(fake_driver):

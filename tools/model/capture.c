@@ -144,7 +144,7 @@ void capture_read_part(struct process *process, const struct event *event)
     uint64_t part = record_number(event->fields, FIELD_KIND);
     bool takes_inputs = open->capture && !open->launch, takes_outputs = open->capture && open->launch;
     if (part == CAPTURE_ASKED)
-        process->asked_for_capture = true;
+        process->capture_glob = process->capture_glob ?: field_string(process, event->fields, FIELD_NAME);
     else if (part == CAPTURE_MISSED)
         add_miss(process, event->fields);
     else if (part == CAPTURE_LAUNCH)

@@ -180,6 +180,7 @@ struct flight *launch_runs(struct process *process, const struct call *call, con
     flight_fill(flight, ++process->launches, call, handle);
     if (state->kernel.launches++ == 0)
         state->kernel.first = flight_expand(process, flight);
+    state->kernel.graph_launches += call->action != ACTION_LAUNCH;
     if (state->build)
         state->build->launches++;
     if (process->state->freed)

@@ -47,8 +47,8 @@ struct launch {
 struct kernel {
     char *name; /* as the driver has it, so possibly mangled; never NULL */
     enum api api;
-    const struct build *build; /* may be NULL */
-    uint64_t launches;
+    const struct build *build;                 /* may be NULL */
+    uint64_t launches, graph_launches;         /* all; those of them that a graph made */
     uint64_t parameter_count, parameter_bytes; /* CUDA and HIP; 0 if not known */
     const struct launch *first;                /* its first launch that the driver accepted, or NULL */
 };

@@ -86,7 +86,7 @@ struct process {
     ARRAY(struct offload_runtime) offload_runtimes;
     ARRAY(struct capture *) captures; /* in order */
     ARRAY(struct capture_miss *) capture_misses;
-    bool asked_for_capture;
+    char *capture_glob; /* that CLTRACE_CAPTURE gave, or NULL */
     struct memory_totals memory[MEMORY_KIND_COUNT];
 
     uint64_t calls, launches;

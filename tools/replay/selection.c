@@ -40,13 +40,9 @@ static bool takes_build(const struct selection *selection, const struct build *b
     return !selection->settings->build || (selection->named && build_comes_from(build, selection->named));
 }
 
-/* A C++ kernel also answers to its name as written, with or without its scope. */
 static bool takes_kernel(const char *glob, const struct kernel *kernel)
 {
-    char plain[LONGEST_PLAIN_NAME];
-    const char *last = capture_plain_name(kernel->name, plain);
-    return !glob || !fnmatch(glob, kernel->name, 0) || !fnmatch(glob, phrase_symbol(kernel->name), 0) ||
-           (last && (!fnmatch(glob, plain, 0) || !fnmatch(glob, last, 0)));
+    return !glob || capture_glob_fits(glob, kernel->name) || !fnmatch(glob, phrase_symbol(kernel->name), 0);
 }
 
 static void offer(struct selection *selection, const struct launch *launch, const struct capture *capture)

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "format/trace/capture.h"
 #include "tools/support/text.h"
 
 enum {
@@ -101,7 +102,7 @@ static void note_unused_choice(const struct inquiry *inquiry)
 {
     const struct process *process = inquiry->process;
     const char *choice = process_variable(process, "CLTRACE_CAPTURE");
-    if (!choice || !process->asked_for_capture || !process->launches || process->captures.count)
+    if (!choice || !process->capture_glob || !process->launches || process->captures.count)
         return;
     struct finding *finding = finding_add(inquiry->findings, CAUSE_CAPTURE_INCOMPLETE, SEVERITY_NOTE, process, NULL);
     finding_title(finding, "CLTRACE_CAPTURE=%.200s chose none of the %s", choice,
@@ -109,7 +110,7 @@ static void note_unused_choice(const struct inquiry *inquiry)
     array_each (kernel, &process->kernels)
         if ((*kernel)->launches && finding->evidence.count < SHOWN_REASONS)
             finding_evidence(finding, "%s of %.200s", phrase_count((*kernel)->launches, "launch"), (*kernel)->name);
-    finding_fix(finding, "give a kernel's name, and count its launches from 1; launches by a graph cannot be captured");
+    finding_fix(finding, "give a kernel's name, and count its launches from 1");
 }
 
 void note_capture_misses(const struct inquiry *inquiry)
@@ -118,6 +119,11 @@ void note_capture_misses(const struct inquiry *inquiry)
     struct omissions omissions = {0};
     array_each (miss, &process->capture_misses)
         omit(&omissions, (struct omission){(*miss)->reason, (*miss)->kernel, .count = (*miss)->count});
+    array_each (kernel, &process->kernels)
+        if (process->capture_glob && (*kernel)->graph_launches &&
+            capture_glob_fits(process->capture_glob, (*kernel)->name))
+            omit(&omissions, (struct omission){"launches by a graph cannot be captured", *kernel,
+                                               .count = (*kernel)->graph_launches});
     array_each (capture, &process->captures)
         if ((*capture)->remark)
             omit(&omissions, (struct omission){(*capture)->remark, (*capture)->launch->kernel, true, .count = 1});
