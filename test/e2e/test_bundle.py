@@ -105,7 +105,7 @@ def test_bundle_of_a_bundle_keeps_its_findings(fake_driver, tmp_path):
     for options in ([], ["--redact"]):
         second = bundle(tmp_path, first.path, *options)
         assert second.verdict()["findings"] == report_json(trace)["findings"]
-        assert "pointers only" in second.said
+        assert second.verdict()["processes"][0]["bundled"]["no_source"]
 
 
 @pytest.mark.parametrize(

@@ -144,6 +144,17 @@ def test_pointer_findings_survive(driver, tmp_path, name):
     assert headlines(bundle(tmp_path, trace, *PRIVATE).verdict()) == headlines(report_json(trace)) != []
 
 
+def test_finding_that_rests_on_a_value_survives_without_it(fake_driver, tmp_path):
+    command = [BUILD / "test/programs/blame/cuda", ROOT / "kernels/blame.ptx", "sequence", 1, 1333]
+    trace = traced(command, tmp_path, fake_driver.env).trace
+    private = [b"blame.ptx", b"0xffffff0000000000"]
+    assert found_in(report(trace).stdout.encode(), private) == private
+    sent = bundle(tmp_path, trace, *PRIVATE)
+    assert headlines(sent.verdict()) == headlines(report_json(trace))
+    assert "most likely flip" in sent.members()["verdict.md"].decode()
+    assert found_in(sent.everything(), private) == []
+
+
 def test_findings_that_rest_on_code_survive(fake_driver, tmp_path):
     pocl = Pocl(tmp_path / "vendors")
     first = pocl.trace([STEPS, "source", pocl.file("good.cl", GOOD_SOURCE), "save", "kernel.bin"]).trace

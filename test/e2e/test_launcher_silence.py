@@ -35,6 +35,7 @@ def test_program_that_uses_no_gpu(launch):
 
 def test_command_that_cannot_be_run(launch, tmp_path):
     assert "no such command on PATH" in launch("no-such-command", status=127)
+    assert "did you mean cltrace-report timeline?" in launch("timeline", status=127)
     assert "Permission denied" in launch(script(tmp_path, "#!/bin/sh\n", 0o644), status=126)
     assert "Windows line endings" in launch(script(tmp_path, "#!/bin/sh\r\n"), status=127)
     assert "its loader, /nowhere/ld-musl.so.1, does not exist" in launch(PROGRAMS / "musl", status=127)

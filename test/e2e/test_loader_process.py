@@ -4,7 +4,7 @@ import re
 import shutil
 
 import pytest
-from harness import SHIM, require, run, traced, unless_sanitized
+from harness import EMULATOR, SHIM, require, run, traced, unless_sanitized
 from programs.loader.script import (
     FIRST,
     IN_FIRST,
@@ -18,7 +18,10 @@ from programs.loader.script import (
     run_script,
 )
 
+reuses_addresses = pytest.mark.skipif(bool(EMULATOR), reason="qemu-user does not hand out a freed address again")
 
+
+@reuses_addresses
 @pytest.mark.parametrize("agent", ["lazy", "now", "nostartfiles"])
 def test_reload_at_the_same_address(tmp_path, agent):
     words = [*entering(agent), "import", "leave", "close"] * 4
@@ -30,6 +33,7 @@ def test_reload_at_the_same_address(tmp_path, agent):
     assert len(set(addresses)) < len(addresses) == 4
 
 
+@reuses_addresses
 def test_library_between_the_segments_of_another(tmp_path):
     script = run_script(tmp_path, "gap", library("gapped"), FIRST)
     assert script.lines == ["in the gap", IN_FIRST]

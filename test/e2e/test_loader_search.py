@@ -5,7 +5,7 @@ import platform
 import shutil
 
 import pytest
-from harness import report_json, require, run, unless_sanitized
+from harness import EMULATOR, report_json, require, run, unless_sanitized
 from programs.loader.script import (
     FIRST,
     IN_FIRST,
@@ -78,7 +78,7 @@ both_routes = pytest.mark.parametrize("program", ["plain", "runpath"], ids=["cal
 @both_routes
 def test_hwcaps_folder_wins(tmp_path, program):
     offered = run(["/lib64/ld-linux-x86-64.so.2", "--help"]).stdout if platform.machine() == "x86_64" else ""
-    if "x86-64-v2 (supported, searched)" not in offered:
+    if EMULATOR or "x86-64-v2 (supported, searched)" not in offered:
         pytest.skip("this loader searches no glibc-hwcaps folder for this processor")
     copy_private_to(tmp_path / "lib")
     tuned = copy_private_to(tmp_path / "lib/glibc-hwcaps/x86-64-v2")

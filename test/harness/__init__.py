@@ -34,9 +34,10 @@ def unless_sanitized(reason):
 def run(command, env=None, **options):
     """Runs a command and captures its text. A variable set to None is removed."""
     if EMULATOR and Path(command[0]).is_relative_to(BUILD / "test"):
-        # The variables are for the emulated program's loader, and not for the emulator's own.
-        settings = [("-E", f"{name}={value}") for name, value in (env or {}).items() if value is not None]
-        command, env = [EMULATOR, *(word for setting in settings for word in setting), *command], None
+        # These are for the emulated program's loader, and not for the emulator's own.
+        loader = {name: value for name, value in (env or {}).items() if name.startswith("LD_") and value}
+        command = [EMULATOR, *(word for name in loader for word in ("-E", f"{name}={loader[name]}")), *command]
+        env = {**(env or {}), **dict.fromkeys(loader)}
     merged = {**os.environ, **(env or {})}
     return subprocess.run(
         [str(word) for word in command],

@@ -53,35 +53,52 @@ static bool censor_line(const struct censor *censor, char **line)
     return **line;
 }
 
-void carry_censor(const struct censor *censor, struct findings *findings)
+static void censor_finding(const struct censor *censor, struct finding *finding, const struct map *allowed_lines)
 {
-    array_each (item, &findings->list) {
-        struct finding *finding = *item;
-        if (!censor_line(censor, &finding->title)) {
-            free(finding->title);
-            finding->title = string_format(WITHHELD);
-        }
-        if (finding->fix)
-            censor_line(censor, &finding->fix);
-        size_t kept = 0;
-        array_each (line, &finding->evidence) {
-            if (censor_line(censor, line))
-                finding->evidence.items[kept++] = *line;
-            else
-                free(*line);
-        }
-        finding->evidence.count = kept;
+    if (!censor_line(censor, &finding->title)) {
+        free(finding->title);
+        finding->title = string_format(WITHHELD);
     }
+    if (finding->fix)
+        censor_line(censor, &finding->fix);
+    size_t kept = 0;
+    array_each (line, &finding->evidence) {
+        if (censor_line(censor, line) && (!allowed_lines || map_get(allowed_lines, hash_bytes(*line, strlen(*line)))))
+            finding->evidence.items[kept++] = *line;
+        else
+            free(*line);
+    }
+    finding->evidence.count = kept;
 }
 
-bool carry_have_same_causes(const struct findings *left, const struct findings *right)
+static bool concludes_alike(const struct finding *left, const struct finding *right)
 {
-    for (size_t i = 0; i < left->list.count && i < right->list.count; i++) {
-        const struct finding *first = left->list.items[i], *second = right->list.items[i];
-        if (first->cause != second->cause || first->severity != second->severity)
-            return false;
+    return left->cause == right->cause && left->severity == right->severity && left->repeats == right->repeats &&
+           strcmp(left->title, right->title) == 0;
+}
+
+void carry_censor(const struct censor *censor, struct findings *findings, struct findings *safe)
+{
+    struct map safe_lines = {0};
+    array_each (finding, &safe->list) {
+        censor_finding(censor, *finding, NULL);
+        array_each (line, &(*finding)->evidence)
+            map_put(&safe_lines, hash_bytes(*line, strlen(*line)), safe);
     }
-    return left->list.count == right->list.count;
+    for (size_t i = 0; i < findings->list.count; i++) {
+        struct finding *first = findings->list.items[i];
+        censor_finding(censor, first, &safe_lines);
+        struct finding *twin = i < safe->list.count ? safe->list.items[i] : NULL;
+        if (twin && concludes_alike(first, twin)) {
+            findings->list.items[i] = twin;
+            safe->list.items[i] = first;
+        } else {
+            /* A fix may spell out the program's command line. */
+            free(first->fix);
+            first->fix = twin && twin->cause == first->cause && twin->fix ? string_format("%s", twin->fix) : NULL;
+        }
+    }
+    map_free(&safe_lines);
 }
 
 static bool says_all_of(const struct finding *finding, const struct finding *wanted)
@@ -89,13 +106,13 @@ static bool says_all_of(const struct finding *finding, const struct finding *wan
     size_t found = 0;
     array_each (line, &finding->evidence)
         found += found < wanted->evidence.count && strcmp(*line, wanted->evidence.items[found]) == 0;
-    return found == wanted->evidence.count && finding->repeats == wanted->repeats &&
-           strcmp(finding->title, wanted->title) == 0 && strcmp(finding->fix ?: "", wanted->fix ?: "") == 0;
+    return found == wanted->evidence.count && concludes_alike(finding, wanted) &&
+           strcmp(finding->fix ?: "", wanted->fix ?: "") == 0;
 }
 
 bool carry_is_needless(const struct findings *wanted, const struct findings *of_copy)
 {
-    bool is_needless = carry_have_same_causes(wanted, of_copy);
+    bool is_needless = wanted->list.count == of_copy->list.count;
     for (size_t i = 0; is_needless && i < wanted->list.count; i++)
         is_needless = says_all_of(of_copy->list.items[i], wanted->list.items[i]);
     return is_needless;

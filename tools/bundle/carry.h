@@ -7,11 +7,11 @@
 void carry_write(struct writer *writer, const struct event *place, const struct survey *survey,
                  const struct plan *plan);
 
-/* Takes names and quoted source out of the findings' own text. */
-void carry_censor(const struct censor *censor, struct findings *findings);
-
-/* Whether both have the same causes and severities, in the same order. */
-bool carry_have_same_causes(const struct findings *left, const struct findings *right);
+/*
+ * Takes what is private out of the findings' own text. `safe` are those of a censored copy, and are spoiled. Each
+ * serves where it comes to the same conclusion; elsewhere the first title stays, with the evidence that both have.
+ */
+void carry_censor(const struct censor *censor, struct findings *findings, struct findings *safe);
 
 /* Whether the findings of a copy say all that `wanted` says. */
 bool carry_is_needless(const struct findings *wanted, const struct findings *of_copy);

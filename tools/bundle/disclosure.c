@@ -146,7 +146,7 @@ void disclosure_print(FILE *out, const struct model *model, const struct copies 
     print_row(out, "calls",
               phrase("%llu, with their sizes, addresses, build options and the names of %s",
                      (unsigned long long)summary.calls, phrase_count(contents.kernels, "kernel")));
-    print_row(out, "kernel arguments", has_source ? "every value" : "pointers only");
+    print_row(out, "kernel arguments", !contents.kernels ? "none" : has_source ? "every value" : "pointers only");
     print_row(out, "source code", amount_words(contents.sources, "file", ""));
     print_row(out, "compiled code",
               amount_words(contents.images, "image", is_redacted ? "; names may remain in packed ones" : ""));

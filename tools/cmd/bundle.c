@@ -114,10 +114,7 @@ static void read_originals(struct bundle *bundle, const struct invocation *invoc
     }
 }
 
-/*
- * The findings' text must not hold what is withheld, so they are made anew from copies that lack only the private
- * parts which no rule needs. Should that change a cause after all, the first findings serve, less their evidence.
- */
+/* What the rules say of copies that lack the private parts, but for the code, is what the findings may disclose. */
 static void censor_findings(struct bundle *bundle)
 {
     struct plan plan = bundle->plan;
@@ -126,17 +123,8 @@ static void censor_findings(struct bundle *bundle)
     copies_write(&bundle->copies, &bundle->originals, &plan, UINT64_MAX);
     struct findings again = {0};
     rules_run(copies_read(&bundle->copies, &bundle->originals), &again);
-    if (carry_have_same_causes(&bundle->findings, &again)) {
-        findings_free(&bundle->findings);
-        bundle->findings = again;
-    } else {
-        findings_free(&again);
-        array_each (finding, &bundle->findings.list) {
-            array_each (line, &(*finding)->evidence)
-                **line = '\0';
-        }
-    }
-    carry_censor(&plan.censor, &bundle->findings);
+    carry_censor(&plan.censor, &bundle->findings, &again);
+    findings_free(&again);
 }
 
 static FILE *open_text(char **text, size_t *size)

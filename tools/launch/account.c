@@ -5,11 +5,20 @@
 #include <unistd.h>
 
 #include "base/layer.h"
+#include "tools/cmd/command.h"
 #include "tools/launch/refusal.h"
 #include "tools/launch/supervise.h"
 #include "tools/output/verdict.h"
 #include "tools/rules/phrase.h"
 #include "tools/rules/rules.h"
+
+static bool is_report_command(const char *name)
+{
+    const struct command *const *command = command_list();
+    while (*command && strcmp((*command)->name, name) != 0)
+        command++;
+    return *command != NULL;
+}
 
 static void explain_start_error(const struct launched *launched)
 {
@@ -18,6 +27,9 @@ static void explain_start_error(const struct launched *launched)
         warn("cannot run %s: its %s, %s, does not exist%s", launched->command,
              executable->loader ? "loader" : "interpreter", executable->missing,
              ends_with(executable->missing, "\r") ? "; the script has Windows line endings" : "");
+    else if (launched->start_error == ENOENT && is_report_command(launched->command))
+        warn("cannot run %s: no such command on PATH; did you mean cltrace-report %s?", launched->command,
+             launched->command);
     else if (launched->start_error == ENOENT && !strchr(launched->command, '/'))
         warn("cannot run %s: no such command on PATH", launched->command);
     else

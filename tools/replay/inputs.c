@@ -68,7 +68,10 @@ static bool plan_argument(const struct step *step, size_t index, struct launch_i
     const struct argument *argument = &step->launch->arguments.items[index];
     if (argument->kind == ARGUMENT_UNSET || argument->kind == ARGUMENT_LOCAL)
         return true;
-    if (!argument->value)
+    /* A structure of which only the pointers are left could fault for that reason alone. */
+    bool is_partial = step->process->bundled.flags & BUNDLED_WITHOUT_SOURCE &&
+                      argument->size != argument->pointers.count * sizeof(uint64_t);
+    if (!argument->value || is_partial)
         return step_end(reply, STEP_SKIPPED, "the trace lacks the value of argument %zu", index);
     if (argument->size > MAX_ARGUMENT_SIZE)
         return step_end(reply, STEP_SKIPPED, "argument %zu has %" PRIu64 " bytes", index, argument->size);
