@@ -97,7 +97,8 @@ static void suggest(struct finding *finding, const struct in_flight *in_flight, 
                              "inputs, such as its indices");
     else
         finding_fix(finding, "check the kernel's indices against the sizes of its buffers");
-    suggest_capture(finding, finding->process, finding->candidates.items[0]);
+    if (!finding->is_undecided || is_exact(in_flight))
+        suggest_capture(finding, finding->process, finding->candidates.items[0]);
 }
 
 /* Without a signal, a fault cannot be told from a kill, so it is only claimed when something points at a launch. */
