@@ -1,5 +1,6 @@
 """A bundle reads like its traces, and fits its limit."""
 
+import re
 import stat
 
 import pytest
@@ -63,6 +64,7 @@ def test_older_calls_go_first(tmp_path, options):
     verdict = sent.verdict()
     assert [finding[:2] for finding in headlines(verdict)] == [finding[:2] for finding in headlines(report_json(trace))]
     assert verdict["counts"]["builds"] == 1
+    assert verdict["processes"][0]["program"].endswith("/caller")
     assert len(report_json("log", "--failed", sent.path)["calls"]) == 2
     assert f"{verdict['counts']['dropped_events']} older events" in sent.said
     assert "the bundle's size limit" in report(sent.path).stdout
@@ -95,7 +97,7 @@ def test_replays(tmp_path, options):
     sent = bundle(tmp_path, trace, *options)
     assert "of the program's data" in sent.said
     [launch] = report_json("replay", sent.path, env=pocl.env)["launches"]
-    assert launch["result"] in ("ran", "match")
+    assert (launch["inputs"], launch["result"]) == ("captured", "match")
 
 
 def test_bundle_of_a_bundle_keeps_its_findings(fake_driver, tmp_path):
@@ -126,3 +128,11 @@ def test_refusal_leaves_nothing(tmp_path, words, complaint):
     assert complaint in refused.stderr
     assert sorted(tmp_path.iterdir()) == [tmp_path / "taken", result.folder]
     assert (tmp_path / "taken").read_text() == "precious"
+
+
+def test_hostile_text_stays_text(tmp_path):
+    hostile = "\x1b[2J<script>`../"
+    trace = traced([CALLER, "calls=1", hostile], tmp_path, {"HOME": f"/{hostile}"}).trace
+    sent = bundle(tmp_path, trace.rename(tmp_path / "\x1b..\\`.cltrace"))
+    assert "\x1b" not in sent.said and "\\x1b[2J<script>" in sent.said
+    assert re.fullmatch(r"1-[\w.]+", list(sent.members())[2])

@@ -111,6 +111,7 @@ def test_what_this_release_does_not_know_is_left_out(tmp_path):
     trace = forge(tmp_path, unknown + unnamed + record("FACT", path=b"/home/wilhelmina/lib"))
     assert len(found_in(bundle(tmp_path, trace).everything(), [b"hush-1", b"hush-2", b"hush-3"])) == 3
     assert found_in(bundle(tmp_path, trace, *PRIVATE).everything(), [b"hush-", b"wilhelmina"]) == []
+    assert found_in(bundle(tmp_path, trace, "--redact").everything(), [b"hush-1", b"hush-3"]) == []
 
 
 def test_stand_ins_keep_people_apart_and_spare_other_words(tmp_path):

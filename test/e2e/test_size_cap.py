@@ -11,6 +11,7 @@ def capped(driver, name):
     result = traced(command, driver.scratch, {**driver.env, "CLTRACE_MAX_SIZE": "1M"})
     assert result.trace.stat().st_size <= MEBIBYTE
     assert result.verdict()["counts"]["dropped_events"] > 0
+    assert result.verdict()["processes"][0]["program"].endswith("/cuda")
     return result
 
 

@@ -19,9 +19,8 @@ static void empty(struct copies *copies)
         close(file->descriptor);
         free(file->name);
     }
-    array_free(&copies->files);
-    array_free(&copies->surveys);
-    *copies = (struct copies){0};
+    copies->files.count = copies->surveys.count = copies->size = 0;
+    copies->tally = (struct tally){0};
 }
 
 /* A file's name may hold a host's. The number keeps equal names apart. */

@@ -15,7 +15,7 @@ struct rewrite {
     struct writer *writer;
     struct event event;
     uint64_t last_blob;
-    uint8_t buffer[LARGEST_REWRITTEN_RECORD];
+    uint8_t buffer[MAX_RECORD_SIZE];
 };
 
 static void put_fields(struct rewrite *rewrite, enum record_type type, struct bytes fields,
@@ -45,8 +45,8 @@ static void transform(struct rewrite *rewrite, unsigned content, struct bytes by
         censor_apply(&rewrite->plan->censor, rewrite->survey, content, bytes, out);
         return;
     }
-    uint8_t *buffer = allocate_zeroed(LARGEST_REWRITTEN_RECORD);
-    struct record_writer record = record_begin(RECORD_ENTER, buffer, LARGEST_REWRITTEN_RECORD);
+    uint8_t *buffer = allocate_zeroed(MAX_RECORD_SIZE);
+    struct record_writer record = record_begin(RECORD_ENTER, buffer, MAX_RECORD_SIZE);
     put_fields(rewrite, RECORD_ENTER, bytes, &record);
     text_add_bytes(out, (struct bytes){buffer + RECORD_HEADER_SIZE, record_finish(&record).size - RECORD_HEADER_SIZE});
     free(buffer);
@@ -99,8 +99,7 @@ static void copy_record(struct rewrite *rewrite)
 {
     const struct event *event = &rewrite->event;
     struct bytes whole = {event->fields.data - RECORD_HEADER_SIZE, event->fields.size + RECORD_HEADER_SIZE};
-    if (whole.size <= LARGEST_REWRITTEN_RECORD)
-        writer_add(rewrite->writer, event, whole);
+    writer_add(rewrite->writer, event, whole);
 }
 
 static bool is_too_large(const struct rewrite *rewrite, const struct blob *blob)
@@ -118,7 +117,7 @@ static void rewrite_blob_part(struct rewrite *rewrite)
     uint64_t id = record_number(fields, FIELD_ID);
     bool is_first = record_number(fields, FIELD_OFFSET) == 0;
     const struct blob *blob = blob_numbered(rewrite->survey->process, id);
-    unsigned content = survey_blob_content(rewrite->survey, id);
+    unsigned content = survey_blob_content(rewrite->survey, id, rewrite->event.journal);
     if (content & CONTENT_UNKNOWN && censor_is_active(&plan->censor))
         return;
     if (content == CONTENT_MEMORY) {

@@ -1,5 +1,6 @@
 #include "tools/bundle/survey.h"
 
+#include "format/trace/capture.h"
 #include "tools/reader/merge.h"
 
 enum {
@@ -17,9 +18,10 @@ struct pass {
     struct map journals, failures;
 };
 
-unsigned survey_blob_content(const struct survey *survey, uint64_t id)
+unsigned survey_blob_content(const struct survey *survey, uint64_t id, uint32_t journal)
 {
-    return (unsigned)(uintptr_t)map_get(&survey->contents, id) ?: CONTENT_MEMORY;
+    bool is_captured = journal && journal == survey->capture_journal;
+    return (unsigned)(uintptr_t)map_get(&survey->contents, id) ?: is_captured ? CONTENT_MEMORY : CONTENT_UNKNOWN;
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): an entry holds no record
@@ -88,6 +90,8 @@ static void note_event(struct pass *pass, const struct event *event)
         journal_of(pass, event->journal)->has_definitions |= event->type == RECORD_DEFINITION;
         chunk->is_spared = true;
     }
+    if (event->type == RECORD_CAPTURE && record_number(event->fields, FIELD_KIND) == CAPTURE_LAUNCH)
+        pass->survey->capture_journal = event->journal;
     if (event->type != RECORD_BLOB_PART)
         note_fields(pass, event->type, event->fields);
 }

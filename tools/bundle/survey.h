@@ -18,6 +18,7 @@ struct survey {
     struct map contents; /* by blob id: its `enum content` bits */
     struct chunk_survey *chunks;
     uint32_t routine_chunks;
+    uint32_t capture_journal; /* 0 if nothing was captured */
 
     /* The caller fills these. */
     struct map pointers;    /* words of arguments that pointed into known memory at the time */
@@ -28,8 +29,8 @@ struct survey {
 /* The process and the stream must be set. Unless `names` is NULL, it learns from the stream's texts. */
 void survey_make(struct survey *survey, struct names *names);
 
-/* A blob that no field names is a block of captured memory, or else of something unknown. */
-unsigned survey_blob_content(const struct survey *survey, uint64_t id);
+/* A blob that no field names is a block of captured memory, or else unknown: its record may have been evicted. */
+unsigned survey_blob_content(const struct survey *survey, uint64_t id, uint32_t journal);
 
 /* For the model's observer: notes the pointers among a call's arguments. */
 void survey_note_pointers(struct survey *survey, const struct call *call);

@@ -3,11 +3,6 @@
 
 #include "tools/reader/merge.h"
 
-/* The most that a record may grow to when it is rewritten. */
-enum {
-    LARGEST_REWRITTEN_RECORD = 56 * 1024
-};
-
 struct writer;
 
 /* Appends to a temporary file. The stream, and its merge, give the id and the clock. */

@@ -112,6 +112,7 @@ static void add_journal(struct merge *merge, const struct chunk *first, const st
     cursor->next = first;
     cursor->end = end;
     cursor->event.journal = first->journal;
+    cursor->event.tick = merge->stream->earliest.tick; /* so that a leading gap follows the process's own record */
     cursor->event.chunk_start = cursor->buffer;
     if (advance(merge->stream, cursor))
         *array_push(&merge->heap) = cursor;
