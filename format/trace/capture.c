@@ -6,15 +6,7 @@
 
 #include "base/bytes.h"
 
-enum {
-    LONGEST_PLAIN_NAME = 1024
-};
-
-/*
- * The shim has no demangler, but a C++ name starts with its parts in clear: "_ZN2at4fillI..." is "at::fill". Gives the
- * last part, or NULL if the name is not mangled.
- */
-static const char *plain_name(const char *name, char plain[LONGEST_PLAIN_NAME])
+const char *capture_plain_name(const char *name, char plain[LONGEST_PLAIN_NAME])
 {
     if (!starts_with(name, "_Z"))
         return NULL;
@@ -36,6 +28,6 @@ static const char *plain_name(const char *name, char plain[LONGEST_PLAIN_NAME])
 bool capture_glob_fits(const char *glob, const char *name)
 {
     char plain[LONGEST_PLAIN_NAME];
-    const char *last = plain_name(name, plain);
+    const char *last = capture_plain_name(name, plain);
     return !fnmatch(glob, name, 0) || (last && (!fnmatch(glob, plain, 0) || !fnmatch(glob, last, 0)));
 }

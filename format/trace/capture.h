@@ -50,5 +50,15 @@ static inline uint64_t capture_digest_add(uint64_t digest, uint64_t block_hash)
     return hash_pair(digest, block_hash);
 }
 
+enum {
+    LONGEST_PLAIN_NAME = 1024
+};
+
+/*
+ * The shim has no demangler, but a C++ name starts with its parts in clear: "_ZN2at4fillI..." is "at::fill". Gives the
+ * last part, or NULL if the name is not mangled.
+ */
+const char *capture_plain_name(const char *name, char plain[LONGEST_PLAIN_NAME]);
+
 /* Whether a glob fits a kernel's name; or a C++ one's as written, with or without its scope: "at::fill", "fill". */
 bool capture_glob_fits(const char *glob, const char *name);
