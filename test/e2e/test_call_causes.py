@@ -74,7 +74,7 @@ CUDA_FAULTS = {
         "launch-over-limit",
         "1048576",
     ),
-    "short buffer": ("launch(kernel(), packed=8)", 1, "kernel-arg-invalid", "8 bytes of arguments, but takes 12"),
+    "long buffer": ("launch(kernel(), packed=24)", 701, "kernel-arg-invalid", "24 bytes of arguments, but takes 12"),
     "short list": ("launch(kernel(), given=1)", 1, "kernel-arg-invalid", "argument 1 of smooth is missing"),
     "mangled": ("find(load(), 'relax')[0]", 500, "kernel-not-found", "grid::relax(", "ask for _ZN4grid5relaxEPfj"),
     "wrong module": (

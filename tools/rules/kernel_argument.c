@@ -129,8 +129,7 @@ static struct finding *explain_list(const struct inquiry *inquiry, const struct 
         finding_evidence(finding, "the kernel has %s, counted from 0, and the list has no valid pointer for that one",
                          phrase_count(kernel->parameter_count, "parameter"));
         finding_fix(finding, "give the address of each argument's value, even of one that is itself a pointer");
-    } else if (call->returned && packed.kind == VALUE_BYTES && packed.bytes.size != kernel->parameter_bytes &&
-               (call->api == API_CUDA || packed.bytes.size < kernel->parameter_bytes)) {
+    } else if (STATUS_IS(call, CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES) && packed.bytes.size > kernel->parameter_bytes) {
         finding = inquiry_finding(inquiry, incident, CAUSE_KERNEL_ARG_INVALID);
         finding_title(finding, "%.120s was given %zu bytes of arguments, but takes %" PRIu64,
                       phrase_symbol(kernel->name), packed.bytes.size, kernel->parameter_bytes);

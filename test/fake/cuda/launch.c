@@ -34,7 +34,7 @@ static void *extra_value(void **extra, void *key)
     return NULL;
 }
 
-/* NULL if the caller gave no value for this parameter. */
+/* NULL if the caller gave no value for this parameter. A buffer that is too short is taken without a word. */
 static const void *argument_at(const struct kernel *kernel, int index, void **arguments, void **extra)
 {
     if (arguments)
@@ -42,7 +42,18 @@ static const void *argument_at(const struct kernel *kernel, int index, void **ar
     const char *buffer = extra_value(extra, CU_LAUNCH_PARAM_BUFFER_POINTER);
     const size_t *size = extra_value(extra, CU_LAUNCH_PARAM_BUFFER_SIZE);
     struct image_parameter parameter = kernel->parameters[index];
-    return buffer && size && parameter.offset + parameter.size <= *size ? buffer + parameter.offset : NULL;
+    static const CUdeviceptr nothing[2];
+    if (!buffer || !size)
+        return NULL;
+    return parameter.offset + parameter.size <= *size ? (const void *)(buffer + parameter.offset) : nothing;
+}
+
+static bool has_excess_bytes(const struct kernel *kernel, void **extra)
+{
+    const size_t *size = extra_value(extra, CU_LAUNCH_PARAM_BUFFER_SIZE);
+    const struct image_parameter *last =
+        kernel->parameter_count ? &kernel->parameters[kernel->parameter_count - 1] : NULL;
+    return size && last && *size > last->offset + last->size;
 }
 
 static bool fits_device(const CUlaunchConfig *shape)
@@ -67,6 +78,8 @@ static CUresult launch(const CUlaunchConfig *shape, CUfunction function, void **
         return CUDA_ERROR_INVALID_HANDLE;
     if (!fits_device(shape) || shape->sharedMemBytes > (unsigned)kernel->shared_size_limit || (arguments && extra))
         return CUDA_ERROR_INVALID_VALUE;
+    if (has_excess_bytes(kernel, extra))
+        return CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES;
 
     bool faults = false;
     CUdeviceptr pointer = 0;
