@@ -22,7 +22,7 @@ def test_an_empty_folder_with_the_driver_registered_elsewhere(machine):
         machine.seek("opencl any"),
         "icd-not-registered",
         "libpocl.so.2 is installed, but not registered",
-        f"read {machine.vendors}, which holds no .icd file",
+        f"read {machine.vendors}/, which holds no .icd file",
         "/etc/OpenCL/vendors/pocl.icd names it, and was not read",
         "unset OCL_ICD_VENDORS",
     )

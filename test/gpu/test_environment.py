@@ -42,7 +42,7 @@ def test_the_stub(host, program):
     stubs.mkdir()
     (stubs / "libcuda.so.1").symlink_to(stub_libcuda())
     result = host.trace(program, LD_LIBRARY_PATH=f"{stubs}:{real_folder()}")
-    assert_found(host.trace(OPENCL, LD_LIBRARY_PATH=f"{stubs}:{real_folder()}"), "wrong-libcuda", "stub")
+    assert problems(host.trace(OPENCL, LD_LIBRARY_PATH=f"{stubs}:{real_folder()}").verdict()) == []
     assert_found(result, "wrong-libcuda", "stub", f"take {stubs} out of LD_LIBRARY_PATH", "the driver's own is")
 
 

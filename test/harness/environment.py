@@ -59,7 +59,11 @@ class Machine:
     def __post_init__(self):
         self.vendors = self.scratch / "vendors"
         self.vendors.mkdir(exist_ok=True)
-        self.env = {**dict.fromkeys(CLEARED), "OCL_ICD_VENDORS": self.vendors, "POCL_CACHE_DIR": self.scratch / "pocl"}
+        self.env = {
+            **dict.fromkeys(CLEARED),
+            "OCL_ICD_VENDORS": f"{self.vendors}/",
+            "POCL_CACHE_DIR": self.scratch / "pocl",
+        }
 
     def register(self, name, library, end="\n"):
         require(library != POCL or Path("/etc/OpenCL/vendors/pocl.icd").exists(), "PoCL")

@@ -93,8 +93,7 @@ static bool is_vital_part(const char *name)
                                         "libigc",
                                         "libigdfcl",
                                         "libpocl-devices-pthread",
-                                        "libnvidia-fatbinaryloader",
-                                        "libcuda"};
+                                        "libnvidia-fatbinaryloader"};
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         if (same_library_stem(name, parts[i]))
             return true;

@@ -108,20 +108,20 @@ static bool is_unfit(const struct process *process, const struct library *librar
     int order = compare_release(process, library->path);
     /* WSL has no kernel module of NVIDIA's, and its own libcuda is not named for a release. */
     bool is_linux_driver_in_wsl = node_named(process, "/dev/dxg") && release_of(library->path);
-    return order < 0 || (order > 0 && !is_compat_path(library->path)) || is_linux_driver_in_wsl ||
-           is_stub_path(library->path);
+    return order < 0 || (order > 0 && !is_compat_path(library->path)) || is_linux_driver_in_wsl;
 }
 
-/* Older releases, and the OpenCL driver, which loads libcuda too, report a mismatch as a machine with no GPU. */
+/* Older releases, and the OpenCL driver, report a mismatch as a machine with no GPU. */
 struct finding *check_libcuda_version(const struct attempt *attempt)
 {
     array_each (library, &attempt->process->libraries) {
-        bool is_driver = same_library_stem((*library)->path, "libcuda") ||
-                         (attempt->api == API_OPENCL && same_library_stem((*library)->path, "libnvidia-opencl"));
+        /* The OpenCL driver loads libcuda too, but works even with the stub. */
+        bool is_driver =
+            same_library_stem((*library)->path, attempt->api == API_OPENCL ? "libnvidia-opencl" : "libcuda");
         if (!(attempt->vendors & VENDOR_NVIDIA) || !is_driver || !is_unfit(attempt->process, *library))
             continue;
         struct finding *finding = attempt_finding(attempt, CAUSE_WRONG_LIBCUDA, ABSENCE_DEFECT);
-        (is_stub_path((*library)->path) ? describe_stub : describe_mismatch)(finding, attempt->process, *library);
+        describe_mismatch(finding, attempt->process, *library);
         return finding;
     }
     return NULL;
