@@ -1,10 +1,17 @@
+import os
+
 import pytest
 
 # Before the first import, so that the harness's own assertions explain themselves too.
 pytest.register_assert_rewrite("harness")
 
+from harness.compilers import TOOLKIT  # noqa: E402
 from harness.cuda import Driver  # noqa: E402
 from harness.environment import Machine  # noqa: E402
+
+# NVRTC loads a part of itself by name. An installed toolkit is in the loader's cache, but set-up's wheels are not.
+if ".deps" in TOOLKIT.resolve().parts:
+    os.environ["LD_LIBRARY_PATH"] = ":".join(filter(None, [os.environ.get("LD_LIBRARY_PATH"), str(TOOLKIT.resolve())]))
 
 
 @pytest.fixture(params=["fake", "real"])

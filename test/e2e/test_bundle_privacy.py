@@ -1,5 +1,6 @@
 """What --redact and --no-source take out is nowhere in a bundle, and the findings are still there."""
 
+import os
 import re
 import struct
 import sys
@@ -41,7 +42,7 @@ def found_in(contents, words):
 
 
 def on_host(name):
-    prefix = ["unshare", "--uts", "--map-root-user"]
+    prefix = ["unshare", "--uts", *(["--map-root-user"] if os.geteuid() else [])]
     if refusal := run([*prefix, "true"]).stderr:
         pytest.skip(f"needs a UTS namespace, to name the host: {refusal.strip()}")
     rename = "import os, socket, sys; socket.sethostname(sys.argv[1]); os.execv(sys.argv[2], sys.argv[2:])"

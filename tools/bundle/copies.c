@@ -63,8 +63,9 @@ static bool give_up_more(struct plan *plan, const struct copies *copies, const s
     } else if (plan->largest_blob > LAST_BLOB_LIMIT) {
         plan->largest_blob = plan->largest_blob > FIRST_BLOB_LIMIT ? FIRST_BLOB_LIMIT : plan->largest_blob / 4;
     } else if (plan->quiet_processes > 1) {
-        size_t count = originals->surveys.count;
-        plan->quiet_processes = (plan->quiet_processes < count ? plan->quiet_processes : count) / 4 * 3 ?: 1;
+        size_t count =
+            plan->quiet_processes < originals->surveys.count ? plan->quiet_processes : originals->surveys.count;
+        plan->quiet_processes = count > 1 ? count * 3 / 4 : 1;
     } else {
         return false;
     }

@@ -99,7 +99,9 @@ static bool take_member(struct archive *archive, const char *name, struct unpack
 static char *describe_error(struct archive *archive, char *earlier)
 {
     const char *error = archive_error_string(archive);
-    return earlier ?: string_format("%s", error && *error ? error : "it is damaged");
+    if (earlier)
+        return earlier;
+    return error ? string_format("%.*s", (int)strcspn(error, "\n"), error) : string_format("it is damaged");
 }
 
 char *packed_each_member(int descriptor, struct unpacking *unpacking, member_visitor *visit, void *context)

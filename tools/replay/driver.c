@@ -1,6 +1,7 @@
 #include "tools/replay/driver.h"
 
 #include <dlfcn.h>
+#include <glob.h>
 
 #include "tools/support/text.h"
 
@@ -14,6 +15,18 @@ static const struct toolkit {
     {"libamdhip", "ROCM_PATH", "/opt/rocm", "lib"},
 };
 
+/* NVRTC asks for a part of itself by name, and the loader no more finds that than it found NVRTC. */
+static void open_builtins_beside(const char *path)
+{
+    char *pattern = string_format("%.*slibnvrtc-builtins.so.*", (int)(file_name_of(path) - path), path);
+    glob_t found = {0};
+    glob(pattern, 0, NULL, &found);
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        dlopen(found.gl_pathv[i], RTLD_NOW);
+    globfree(&found);
+    free(pattern);
+}
+
 /* Keeps the first error, which is about the likeliest name. */
 static void *open_library(const char *name, char **error)
 {
@@ -25,6 +38,8 @@ static void *open_library(const char *name, char **error)
             continue;
         char *path = string_format("%s/%s/%s", getenv(toolkit->variable) ?: toolkit->usual_root, toolkit->folder, name);
         library = dlopen(path, RTLD_NOW);
+        if (library && starts_with(name, "libnvrtc"))
+            open_builtins_beside(path);
         free(path);
     }
     return library;
