@@ -10,7 +10,7 @@ import sys
 import zipfile
 
 import pytest
-from harness import LAUNCHER, REPORT, ROOT, report, report_json, traced
+from harness import LAUNCHER, REPORT, ROOT, report, report_json, traced, unless_sanitized
 from harness.cuda import PTX, Driver, edited_ptx, scenario
 from harness.opencl import GOOD_SOURCE, STEPS, Pocl
 from harness.pages import Timeline, commands, history_of, parse_html, render_markdown
@@ -143,6 +143,7 @@ def test_bundle(trace, cuda_trace, tmp_path, options):
     assert_plain(output_of(tmp_path / FILE_NAME))
 
 
+@unless_sanitized("a process has room for one sanitizer")
 def test_doctor_and_the_launcher(tmp_path):
     (tmp_path / "hostile.icd").write_bytes(HOSTILE + b"\n")
     env = {**os.environ, "OCL_ICD_VENDORS": str(tmp_path)}

@@ -5,12 +5,13 @@ import shutil
 from pathlib import Path
 
 import pytest
-from harness import BUILD, REPORT, problems, report, report_json, run, words_of
+from harness import BUILD, REPORT, problems, report, report_json, run, unless_sanitized, words_of
 from harness.cuda import FAKE_FOLDER, hiding, real_folder, searching_first
 from harness.hip import fake_env, require_hip, require_no_amd_gpu
 from harness.opencl import Pocl
 
 PROGRAMS = BUILD / "test/programs/launcher"
+pytestmark = unless_sanitized("a probe is the tool under the shim, and a process has room for one sanitizer")
 
 
 def probes(examination, api):

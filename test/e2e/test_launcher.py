@@ -8,7 +8,7 @@ import subprocess
 import sys
 
 import pytest
-from harness import BUILD, LAUNCHER, SHIM, TIMEOUT, report_json, run
+from harness import BUILD, LAUNCHER, SHIM, TIMEOUT, report_json, run, unless_sanitized
 from harness.cuda import PTX, scenario
 
 HEALTHY = scenario("module", PTX)
@@ -155,6 +155,7 @@ def test_input_arguments_and_signal_state_pass_through(launch):
     assert launch(*command, stdin="typed").stdout == run(command, input="typed").stdout
 
 
+@unless_sanitized("a process has room for one sanitizer")
 def test_existing_preload_stays_first(launch):
     other = BUILD / "test/programs/launcher/current/libanswer.so.1"
     assert launch("printenv", "LD_PRELOAD", LD_PRELOAD=other).stdout == f"{other}:{SHIM.resolve()}\n"

@@ -4,7 +4,7 @@ import shutil
 import sys
 
 import pytest
-from harness import report, report_json
+from harness import report, report_json, unless_sanitized
 from harness.cuda import FAKE_FOLDER, PROGRAMS, made_by_nvcc
 from harness.environment import (
     SEEK,
@@ -127,6 +127,7 @@ def test_the_fabric_is_not_ready(nvidia):
     assert_found(nvidia.seek("cuda 0", FAKE_CUDA_INIT_STATUS=802), "kernel-driver-not-ready", "nvidia-fabricmanager")
 
 
+@unless_sanitized("AddressSanitizer needs terabytes of address space")
 def test_a_limited_address_space(nvidia):
     result = nvidia.seek("cuda 0", "ulimit -v 2097152", FAKE_CUDA_INIT_STATUS=2)
     assert_found(result, "out-of-memory", "limited to 2", "ulimit -v")

@@ -85,7 +85,9 @@ def test_file_size_limit(tmp_path, backing, before, limit):
 
 
 def test_warning_into_a_file_that_is_at_the_limit(tmp_path):
-    result = run(["sh", "-c", 'exec env "$@" 2>log', "sh", *assignments(tmp_path), CALLER, "file-limit=0", *WORK], cwd=tmp_path)
+    result = run(
+        ["sh", "-c", 'exec env "$@" 2>log', "sh", *assignments(tmp_path), CALLER, "file-limit=0", *WORK], cwd=tmp_path
+    )
     assert_unharmed(result)
 
 

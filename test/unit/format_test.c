@@ -51,7 +51,7 @@ struct sample {
 static void any_record(struct sample *sample, uint8_t *buffer, size_t room, unsigned *seed)
 {
     struct record_writer writer = record_begin(RECORD_OBJECT + rand_r(seed) % 200, buffer, room);
-    sample->count = 0;
+    *sample = (struct sample){0};
     for (int left = rand_r(seed) % MOST_VALUES; left > 0; left--) {
         struct value value = any_value(seed);
         const uint8_t *before = writer.at;

@@ -62,7 +62,7 @@ void index_sort(struct stream *stream)
         if (chunk->journal != last->journal || chunk->number != last->number) {
             *++last = *chunk;
         } else if (!is_seen_again && is_damaged(stream, last)) {
-            free(last->copy);
+            free(last->copy); // NOLINT(clang-analyzer-unix.Malloc): no two chunks share a copy
             *last = *chunk;
         } else {
             free(chunk->copy);

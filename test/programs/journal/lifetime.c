@@ -139,13 +139,13 @@ static void call_in_handler(int signal_number)
 
 static void interrupt_often(void)
 {
-    signal(SIGALRM, call_in_handler);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = call_in_handler, .sa_flags = SA_RESTART}, NULL);
     setitimer(ITIMER_REAL, &(struct itimerval){{0, 200}, {0, 200}}, NULL);
 }
 
 static pid_t start_child(const char *way)
 {
-    char *command[] = {"/bin/true", NULL};
+    char *command[] = {strcmp(way, "vfork-that-fails") == 0 ? "/absent" : "/bin/true", NULL};
     pid_t child = -1;
     if (strcmp(way, "posix_spawn") == 0) {
         posix_spawn(&child, *command, NULL, NULL, command, environ);
@@ -156,7 +156,7 @@ static pid_t start_child(const char *way)
         _exit(0);
         // NOLINTNEXTLINE(clang-analyzer-security.insecureAPI.vfork): what is being tested
     } else if (starts_with(way, "vfork") && (child = vfork()) == 0) {
-        execv(strcmp(way, "vfork") == 0 ? *command : "/absent", command);
+        execv(*command, command);
         _exit(0);
     }
     return child;
