@@ -61,6 +61,8 @@ def pack(tree: Path, folder: Path) -> str:
         inside = path.relative_to(tree)
         place = f"scripts/{path.name}" if inside.parts[0] == "bin" else f"data/{inside}"
         members[f"{stem}.data/{place}"] = (path.read_bytes(), path.stat().st_mode)
+    # `pip install --target` drops whatever is bound for lib, so the launcher has a second place to look.
+    members[f"{stem}.data/data/libexec/libcltrace.so"] = members[f"{stem}.data/data/lib/libcltrace.so"]
 
     about = {
         "METADATA": metadata(),

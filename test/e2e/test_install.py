@@ -88,6 +88,8 @@ def test_wheel(tmp_path):
     check_install(tmp_path / "venv", tmp_path)
     pip_into(tmp_path / "venv", "uninstall", "--yes", "cltrace")
     assert [name for name in files_in(tmp_path / "venv") if "cltrace" in name] == []
+    succeed(sys.executable, "-m", "pip", "install", "--no-index", "--target", tmp_path / "target", wheel)
+    assert "libcltrace.so" in succeed(tmp_path / "target/bin/cltrace", "cat", "/proc/self/maps", cwd=tmp_path)
 
     # A newer build machine's static libraries ask for more than packaging/old_glibc.c stands in for.
     built_on = int(succeed("getconf", "GNU_LIBC_VERSION").split(".")[1])

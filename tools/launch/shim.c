@@ -11,7 +11,7 @@
 
 char *shim_find(void)
 {
-    static const char *const places[] = {"", "../lib/", "../lib64/"};
+    static const char *const places[] = {"", "../lib/", "../lib64/", "../libexec/"};
     char *tool = realpath("/proc/self/exe", NULL), *shim = NULL;
     if (!tool)
         die("cannot find " SHIM_NAME " without /proc/self/exe: %s", strerror(errno));
@@ -22,7 +22,7 @@ char *shim_find(void)
         free(path);
     }
     if (!shim)
-        die("cannot find " SHIM_NAME " in %.*s, nor in ../lib or ../lib64 from there", length, tool);
+        die("cannot find " SHIM_NAME " in %.*s, nor in ../lib, ../lib64 or ../libexec from there", length, tool);
     free(tool);
     return shim;
 }
