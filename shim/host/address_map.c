@@ -9,6 +9,8 @@
 
 enum {
     ANSWER_BITS = 2,
+    ROW_BITS = 11,
+    ROW_LENGTH = 4,
     PAGE_SHIFT = 12,
     LARGE_SHIFT = 21,
     LARGEST_MAP = 16 << 20,
@@ -30,7 +32,8 @@ static struct {
     ARRAY(struct mapping) mappings;
     unsigned reads, whole_maps;
     uint64_t read_at;
-    uint64_t settled[4096]; /* pages and large pages that need no more thought; read without the lock */
+    _Alignas(32) uint64_t
+        settled[1 << ROW_BITS][ROW_LENGTH]; /* pages and large pages that need no more thought; read without the lock */
 } map;
 
 static void forget(void)
@@ -94,16 +97,30 @@ static inline uint64_t granule(uint64_t address, unsigned shift)
     return address >> shift << shift | shift << ANSWER_BITS;
 }
 
-static inline uint64_t *settled_entry(uint64_t key)
+/* A training step has a thousand keys, and two that took turns in one place would cost a system call each time. */
+static inline uint64_t *settled_row(uint64_t key)
 {
-    return &map.settled[key * 0x9e3779b97f4a7c15U >> 52];
+    return map.settled[key * 0x9e3779b97f4a7c15U >> (64 - ROW_BITS)];
 }
 
 static inline bool is_settled(uint64_t key, enum mapped *answer)
 {
-    uint64_t difference = __atomic_load_n(settled_entry(key), __ATOMIC_RELAXED) ^ key;
-    *answer = (enum mapped)(difference % (1 << ANSWER_BITS));
-    return difference >> ANSWER_BITS == 0;
+    const uint64_t *row = settled_row(key);
+    for (size_t i = 0; i < ROW_LENGTH; i++) {
+        uint64_t difference = __atomic_load_n(&row[i], __ATOMIC_RELAXED) ^ key;
+        *answer = (enum mapped)(difference % (1 << ANSWER_BITS));
+        if (difference >> ANSWER_BITS == 0)
+            return true;
+    }
+    return false;
+}
+
+static void add_settled(uint64_t key, enum mapped answer)
+{
+    uint64_t *row = settled_row(key);
+    for (size_t i = ROW_LENGTH - 1; i > 0; i--)
+        __atomic_store_n(&row[i], __atomic_load_n(&row[i - 1], __ATOMIC_RELAXED), __ATOMIC_RELAXED);
+    __atomic_store_n(&row[0], key | answer, __ATOMIC_RELAXED);
 }
 
 /* This asks without touching the page, which for managed memory would move it off the device. */
@@ -129,7 +146,7 @@ static enum mapped settle(uint64_t address)
     bool covers_large = mapping && mapping->start <= large && mapping->end - large >= (uint64_t)1 << LARGE_SHIFT;
     uint64_t key = granule(address, covers_large ? LARGE_SHIFT : PAGE_SHIFT);
     enum mapped answer = !mapping ? MAPPED_NOT : mapping->is_plain ? MAPPED_PLAIN : MAPPED_OPAQUE;
-    __atomic_store_n(settled_entry(key), key | answer, __ATOMIC_RELAXED);
+    add_settled(key, answer);
     return answer;
 }
 

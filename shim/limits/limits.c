@@ -63,9 +63,10 @@ void limits_note_use(const struct call_info *info)
     bool starts_driver = info->action == ACTION_INITIALISE || info->action == ACTION_CREATE_CONTEXT ||
                          (info->api == API_HIP && info->action != ACTION_QUERY && info->action != ACTION_OTHER &&
                           info->action != ACTION_FIND_FUNCTION && !action_registers(info->action));
-    if (starts_driver)
+    if (starts_driver && !__atomic_load_n(&is_started[info->api], __ATOMIC_RELAXED))
         __atomic_store_n(&is_started[info->api], true, __ATOMIC_RELAXED);
-    if (__atomic_exchange_n(&is_inherited[info->api], false, __ATOMIC_RELAXED))
+    if (__atomic_load_n(&is_inherited[info->api], __ATOMIC_RELAXED) &&
+        __atomic_exchange_n(&is_inherited[info->api], false, __ATOMIC_RELAXED))
         limits_record_circumstance(CIRCUMSTANCE_INHERITED, info->api);
 }
 
