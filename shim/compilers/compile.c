@@ -1,10 +1,12 @@
 /* NVRTC and hiprtc: a program's source and named headers, and the log of its compile. */
 #include "shim/compilers/compilers.h"
+#include "shim/files/includes.h"
 #include "shim/host/peek.h"
 #include "shim/record/blob.h"
 
 enum {
     LONGEST_SOURCE = 1 << 30,
+    MOST_OPTIONS = 1024,
     MOST_HEADERS = 3000, /* that one record has room for, beside a call stack */
 };
 
@@ -22,10 +24,22 @@ static void put_text(struct call *call, enum field field, uintptr_t address)
         record_put_stored(&call->record, field, text);
     else
         record_put_number(&call->record, field, 0);
+    includes_note_source(text);
+}
+
+static void note_options(const struct call *call)
+{
+    uintptr_t options = call_argument(call, FIELD_OPTIONS);
+    int index = call_parameter_index(call->binding->info, FIELD_OPTIONS);
+    int count = options ? (int)call->arguments[call->binding->info->parameters[index].extent] : 0;
+    for (int i = 0; i < count && i < MOST_OPTIONS; i++)
+        includes_note_options(peek_word(options + (size_t)i * sizeof(char *)));
 }
 
 static void record_sources(struct call *call)
 {
+    if (call->binding->info->action == ACTION_COMPILE)
+        note_options(call);
     if (call->binding->info->action != ACTION_CREATE_PROGRAM)
         return;
     put_text(call, FIELD_SOURCE, call_argument(call, FIELD_SOURCE));

@@ -7,6 +7,7 @@
 #include "shim/call/dispatch.h"
 #include "shim/files/contents.h"
 #include "shim/files/handler.h"
+#include "shim/files/includes.h"
 #include "shim/files/paths.h"
 #include "shim/host/peek.h"
 #include "shim/host/system.h"
@@ -46,6 +47,7 @@ void files_start(void)
 {
     files.pid = getpid();
     recorder_on_fork(forget);
+    includes_start();
 }
 
 static bool ring_has(const struct key_ring *ring, uint64_t key)
@@ -75,8 +77,7 @@ static bool compiles(const struct call_info *call)
     return call->action == ACTION_BUILD || call->action == ACTION_COMPILE;
 }
 
-/* By name, and not by contents alone: a build's callback may read any of the program's files. */
-static bool is_included(const char *path)
+static bool may_be_users(const char *path)
 {
     static const char *const system_folders[] = {"/proc/", "/sys/", "/dev/"};
     static const char *const driver_folders[] = {"/share/pocl/", "/lib/clang/", "/lib64/clang/"};
@@ -88,7 +89,13 @@ static bool is_included(const char *path)
         if (strstr(path, driver_folders[i]))
             return false;
     }
-    return (has_source_extension(path) || strstr(path, "include/")) && !ring_has(&files.creations, key_of(path));
+    return !ring_has(&files.creations, key_of(path));
+}
+
+/* By name, and not by contents alone: a build's callback may read any of the program's files. */
+static bool is_included(const char *path)
+{
+    return has_source_extension(path) || strstr(path, "include/") || includes_name(path);
 }
 
 static bool fits_budget(struct bytes contents)
@@ -114,10 +121,12 @@ static bool may_allocate(void)
 static void record_source(const char *path, int descriptor)
 {
     struct stat status;
-    if (!is_included(path) || !system_status(descriptor, &status) || !S_ISREG(status.st_mode) || !may_allocate())
+    if (!may_be_users(path) || !system_status(descriptor, &status) || !S_ISREG(status.st_mode) || !may_allocate() ||
+        !is_included(path))
         return;
     struct bytes contents = contents_of_descriptor(descriptor, 0);
-    if (contents.data ? is_text(contents) : has_source_extension(path)) {
+    if (contents.data ? is_text(contents) : has_source_extension(path) || includes_name(path)) {
+        includes_note_source(contents);
         uint8_t buffer[RECORD_BUFFER_SIZE];
         struct record_writer record = record_begin(RECORD_FILE, buffer, sizeof buffer);
         record_put_bytes(&record, FIELD_PATH, bytes_of(path));

@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "shim/call/kernels.h"
+#include "shim/files/includes.h"
 #include "shim/hook/hook.h"
 #include "shim/host/peek.h"
 #include "shim/opencl/opencl.h"
@@ -90,6 +91,7 @@ void opencl_build_begins(struct call *call)
 {
     static uint64_t last_id;
     call->wants_site = true;
+    includes_note_options(call_argument(call, FIELD_OPTIONS));
     int list = call_parameter_index(call->binding->info, FIELD_DEVICE);
     size_t count = (cl_uint)call->arguments[call->binding->info->parameters[list].extent];
     count = count <= MOST_DEVICES ? count : 0;

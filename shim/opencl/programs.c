@@ -1,6 +1,7 @@
 /* What OpenCL programs are made from, and the binaries that are taken out of them. */
 #include "base/array.h"
 #include "shim/call/kernels.h"
+#include "shim/files/includes.h"
 #include "shim/host/peek.h"
 #include "shim/opencl/opencl.h"
 #include "shim/record/blob.h"
@@ -48,6 +49,7 @@ void opencl_record_source(struct call *call)
         record_put_stored(&call->record, FIELD_SOURCE, (struct bytes){source.items, source.count});
     else
         record_put_number(&call->record, FIELD_SOURCE, 0);
+    includes_note_source((struct bytes){source.items, source.count});
     array_free(&source);
     call->wants_site = true;
 }

@@ -76,6 +76,27 @@ def test_nvrtc_replays_after_its_headers_are_deleted(pocl, folder):
     assert [build["replayed"] for build in replayed["builds"]] == ["ok"], replayed
 
 
+def test_opencl_keeps_included_files_of_any_name(pocl):
+    pocl.file("lib/factor.h", "#include <sub/terms.txt>\n")
+    pocl.file("lib/sub/terms.txt", '#define FACTOR 3\n#\tinclude"table"')
+    pocl.file("lib/table", "constant int table[] = {1, 2};\n")
+    pocl.file("other/first.dat", "\n")
+    source = pocl.file("fill.cl", '#include "first.dat"\n' + SOURCE)
+    result = pocl.steps("options", "-I lib -I other", "source", source)
+    assert list(files_of(result)) == ["other/first.dat", "lib/factor.h", "lib/sub/terms.txt", "lib/table"]
+    assert replay_without_headers(pocl, result)["builds"][0]["replayed"] == "ok"
+
+
+def test_nvrtc_keeps_included_files_of_any_name(pocl):
+    pocl.file("other/prelude", "#define THREE 3\n")
+    pocl.file("lib/values.dat", "1, THREE\n")
+    source = '__device__ int values[] = {\n#include "values.dat"\n};\n'
+    result = compile_with_nvrtc(pocl, source, "-Ilib", "--pre-include=other/prelude")
+    assert [Path(name).name for name in files_of(result)] == ["prelude", "values.dat"]
+    replayed = replay_without_headers(pocl, result, LD_LIBRARY_PATH=TOOLKIT / "lib64")
+    assert [build["replayed"] for build in replayed["builds"]] == ["ok"], replayed
+
+
 def test_toolkit_headers_are_stored_once(pocl):
     source = "#include <cuda_fp16.h>\n#include <cuda/std/type_traits>\n"
     options = [f"-I{TOOLKIT}/include", f"-I{TOOLKIT}/include/cccl"]
