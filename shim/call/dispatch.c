@@ -1,5 +1,6 @@
 #include "shim/call/dispatch.h"
 
+#include <cuda.h>
 #include <errno.h>
 #include <stdio.h>
 
@@ -135,9 +136,19 @@ static inline void begin_entry(struct call *call, struct binding *binding, uint8
     arguments_record_inputs(call);
 }
 
+/* The CUDA runtime gets these in every run: it asks whether there is a context, and unloads after the driver has ended.
+ */
+static bool is_part_of_every_run(const struct call *call)
+{
+    const struct call_info *info = call->binding->info;
+    return info->api == API_CUDA && ((info->action == ACTION_QUERY && call->status == CUDA_ERROR_INVALID_CONTEXT) ||
+                                     call->status == CUDA_ERROR_DEINITIALIZED);
+}
+
 static bool count_failure(const struct call *call)
 {
-    recorder_note_failure();
+    if (!is_part_of_every_run(call))
+        recorder_note_failure();
     limits_record_refusal(call);
     uint64_t key = (uint64_t)(call->binding - bindings) << 32 | (uint32_t)call->status;
     uintptr_t count = known_get(&failure_counts, key);

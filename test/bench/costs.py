@@ -56,9 +56,8 @@ def opencl_call(scratch: Path) -> None:
     print(f"OpenCL call: +{median(ours):.0f} ns on {real:.0f} ns")
     print(f"  from {THREADS} threads: +{median(threaded):.0f} ns, {median(threaded) / median(ours):.2f} times")
     if layer:
-        print(
-            f"  the Intercept Layer's call log: +{median(theirs):.0f} ns, {median(theirs) / median(ours):.1f} times ours"
-        )
+        logged = median(theirs)
+        print(f"  the Intercept Layer's call log: +{logged:.0f} ns, {logged / median(ours):.1f} times ours")
 
 
 def cuda_launch(scratch: Path) -> None:
@@ -115,9 +114,8 @@ def trace_and_verdict(scratch: Path) -> None:
     print(f"trace size: {growth / (large - small):.1f} bytes per OpenCL launch of 3 arguments")
     print(f"the shim's memory: {(traced - plain) / 1024:.1f} MB after {large * 4:,} calls")
     print(f"the verdict: {large * 4 / costs[1][0] / 1e6:.1f} million calls a second")
-    print(
-        f"  at ten times the calls: {costs[1][0] / costs[0][0]:.1f} times the time, {costs[1][1] / costs[0][1]:.2f} times the memory"
-    )
+    longer, larger = costs[1][0] / costs[0][0], costs[1][1] / costs[0][1]
+    print(f"  at ten times the calls: {longer:.1f} times the time, {larger:.2f} times the memory")
 
 
 def added_time(command: Command, scratch: Path, rounds: int) -> str:

@@ -3,6 +3,7 @@
 import signal
 
 import pytest
+from harness import traced
 from harness.cuda import PROGRAMS, PTX, ROUTES, assert_healthy, edited_ptx, image, scenario
 
 
@@ -89,3 +90,9 @@ def test_killed_between_calls(driver):
     result = driver.trace(scenario("killed", PTX), driver.last_value(), -signal.SIGKILL)
     assert_healthy(result)
     assert not result.verdict()["complete"]
+
+
+def test_keep_failed_disregards_the_probe_for_a_context(driver):
+    command, keep = scenario("context-probe", PTX), {**driver.env, "CLTRACE_KEEP": "failed"}
+    assert traced(command, driver.scratch, driver.env).calls("--failed")
+    assert traced(command, driver.scratch, keep).traces == []
