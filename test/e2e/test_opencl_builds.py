@@ -41,6 +41,8 @@ def test_error_with_its_consequences_folded(pocl, status):
     ("source", "number"),
     [
         pytest.param(BAD_SOURCE.replace("\n", "\r\n").encode(), 3, id="crlf"),
+        pytest.param(BAD_SOURCE.replace("\n", "\r").encode(), 3, id="cr"),
+        pytest.param(BAD_SOURCE.replace("\n", "\r\r\n").encode(), 5, id="crlf-converted-twice"),
         pytest.param(b"\xef\xbb\xbf" + BAD_SOURCE.encode(), 3, id="bom"),
         pytest.param(b"\xef\xbb\xbf" + BAD_SOURCE.replace("\n", " ").encode(), 1, id="bom-on-the-line"),
         pytest.param(

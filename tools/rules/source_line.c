@@ -140,6 +140,19 @@ static void consider(struct search *search, struct source_line line, bool is_exa
         search->is_tied = true;
 }
 
+/* Clang ends a line at a lone carriage return too. NVRTC does not, and is known by giving no column. */
+static bool next_line_for(const struct diagnostic *diagnostic, struct bytes *rest, struct bytes *line)
+{
+    size_t end = 0;
+    while (end < rest->size && rest->data[end] != '\n' && rest->data[end] != '\r')
+        end++;
+    if (!diagnostic->column || end + 1 >= rest->size || rest->data[end] == '\n' || rest->data[end + 1] == '\n')
+        return next_line(rest, line);
+    *line = (struct bytes){rest->data, end};
+    *rest = (struct bytes){rest->data + end + 1, rest->size - end - 1};
+    return true;
+}
+
 static void search_source(struct search *search, const struct source_text *source)
 {
     const struct diagnostic *diagnostic = search->diagnostic;
@@ -147,7 +160,7 @@ static void search_source(struct search *search, const struct source_text *sourc
     bool is_meant = is_named || (source->is_main && is_made_up_name(diagnostic->file));
     struct presumed presumed = {.line = 1};
     struct bytes rest = source->text, text;
-    for (unsigned number = 1; next_line(&rest, &text); number++) {
+    for (unsigned number = 1; next_line_for(diagnostic, &rest, &text); number++) {
         unsigned column = diagnostic->column;
         bool has_mark = number == 1 && text.size >= 3 && memcmp(text.data, BYTE_ORDER_MARK, 3) == 0;
         if (has_mark) {
