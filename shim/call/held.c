@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/map.h"
+#include "shim/host/peek.h"
 #include "shim/record/recorder.h"
 
 enum {
@@ -107,10 +108,42 @@ static void unmap(uint64_t address, uint64_t size)
     }
 }
 
+/* The table does not know which memory was the context's, and must never list what is gone. */
+static void drop_all(void)
+{
+    pthread_mutex_lock(&table.lock);
+    if (table.by_key.count)
+        __atomic_store_n(&table.is_partial, true, __ATOMIC_RELAXED);
+    map_each (entry, &table.by_key)
+        discard(entry->value);
+    map_free(&table.by_key);
+    pthread_mutex_unlock(&table.lock);
+}
+
+/* The parameter that gives the addresses, if the call frees a list of them. */
+static const struct parameter *freed_list(const struct call *call)
+{
+    unsigned place = call->binding->places[FIELD_ADDRESS];
+    const struct parameter *parameter = place ? &call->binding->info->parameters[place - 1] : NULL;
+    return parameter && parameter->passing == PASS_WORDS ? parameter : NULL;
+}
+
+static void free_list(const struct call *call)
+{
+    uintptr_t list = call_argument(call, FIELD_ADDRESS), address;
+    uint32_t count = (uint32_t)call->arguments[freed_list(call)->extent];
+    for (size_t i = 0; list && i < count && peek(&address, list + i * sizeof address, sizeof address); i++)
+        discard(take(address));
+}
+
 void held_call_begins(struct call *call, const uint8_t *site)
 {
     enum action action = call->binding->info->action;
-    if (action == ACTION_FREE)
+    if (action == ACTION_DESTROY_CONTEXT)
+        drop_all();
+    else if (action == ACTION_FREE && freed_list(call))
+        free_list(call);
+    else if (action == ACTION_FREE)
         call->held = take(call_argument(call, FIELD_ADDRESS));
     else if (action == ACTION_RELEASE_BUFFER)
         call->held = take(call_argument(call, FIELD_BUFFER));

@@ -10,7 +10,7 @@ void held_start(void);
 
 static inline bool held_concerns(enum action action)
 {
-    return action >= ACTION_CREATE_BUFFER && action <= ACTION_FREE;
+    return (action >= ACTION_CREATE_BUFFER && action <= ACTION_FREE) || action == ACTION_DESTROY_CONTEXT;
 }
 
 /* With the entry in the call's record, of which the call stack begins at `site`. Before the entry is written. */

@@ -88,6 +88,12 @@ def test_refused_pointer(driver, name, call, cause, words):
     assert_diagnosed(scenario(driver, name, f"{call}: 1\n", 1), cause, words)
 
 
+@pytest.mark.parametrize("name", ["destroyed_context", "reset_device"])
+def test_the_end_of_a_context_frees_its_own_memory(driver, name):
+    held = report_json("memory", scenario(driver, name).trace)["held"]
+    assert [item["size"] for item in held] == [3 << 20]
+
+
 def test_device_memory_as_the_host_side(fake_driver):
     """NVIDIA's driver takes this copy, since it has unified addresses. One without them crashes, as the fake does."""
     result = scenario(fake_driver, "device_as_host", "", -11)

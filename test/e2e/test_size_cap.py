@@ -27,6 +27,13 @@ def test_held_memory_outlasts_its_call_and_freed_memory_does_not(fake_driver):
     assert all(item["site"].startswith("cuda+0x") for item in held)
 
 
+def test_memory_of_a_destroyed_context_does_not_come_back(fake_driver):
+    result = capped(fake_driver, "long_after_destroyed_context")
+    sizes = [item["size"] for item in report_json("memory", result.trace)["held"]]
+    assert 1024 in sizes
+    assert 5 * MEBIBYTE not in sizes
+
+
 def test_late_fault_names_an_allocation_whose_call_was_dropped(driver):
     assert_diagnosed(
         capped(driver, "late_stale_argument"),

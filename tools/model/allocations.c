@@ -80,6 +80,9 @@ static struct allocation made_by(struct process *process, const struct call *cal
 static void allocate(struct process *process, const struct call *call)
 {
     struct allocation made = made_by(process, call);
+    /* Memory from a pool, or mapped into a reserved range, belongs to the device and outlasts a context. */
+    if (call->action != ACTION_MAP_RANGE && call_parameter_index(call->info, FIELD_STREAM) < 0)
+        made.context = current_context(process, call);
     if (made.address)
         memory_add(process, made);
 }
@@ -119,6 +122,28 @@ void memory_drop_unconfirmed(struct process *process)
     array_each (allocation, &unconfirmed.all)
         memory_remove(process, *allocation, (struct memory_event){0});
     array_free(&unconfirmed.all);
+}
+
+struct owned {
+    ARRAY(struct allocation *) all;
+};
+
+static void note_owned(void *context, const struct allocation *allocation)
+{
+    struct owned *owned = context;
+    if (allocation->context)
+        *array_push(&owned->all) = (struct allocation *)allocation;
+}
+
+static void release_with_context(struct process *process, const struct call *call)
+{
+    struct owned owned = {0};
+    memory_each(process, note_owned, &owned);
+    array_each (allocation, &owned.all) {
+        if ((*allocation)->made.position < call->began && context_ends_with(process, (*allocation)->context, call))
+            memory_remove(process, *allocation, memory_event_of(process, call));
+    }
+    array_free(&owned.all);
 }
 
 static void find_global(struct process *process, const struct call *call, const struct subject *subject)
@@ -194,6 +219,9 @@ void memory_call_ends(struct process *process, const struct call *call, const st
     case ACTION_FREE:
     case ACTION_UNMAP_RANGE:
         release(process, call);
+        break;
+    case ACTION_DESTROY_CONTEXT:
+        release_with_context(process, call);
         break;
     case ACTION_RETAIN_BUFFER:
     case ACTION_RELEASE_BUFFER:

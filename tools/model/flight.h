@@ -41,7 +41,7 @@ struct launch *flight_expand(const struct process *process, const struct flight 
 
 struct context {
     uint64_t ordinal;
-    bool has_device;
+    bool has_device, is_primary;
     uint64_t completed,
         blocking_completed; /* positions: for all its streams; for those that wait for the default one */
     struct queue *legacy_default;

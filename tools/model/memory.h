@@ -42,7 +42,8 @@ struct allocation {
     uint64_t flags;
     uint64_t parent;   /* the buffer that a sub-buffer is part of, or 0 */
     const char *label; /* a global's name; for host memory "heap", "stack", "anonymous" or a file's path; or NULL */
-    const struct build *build; /* whose global it is */
+    const struct build *build;     /* whose global it is */
+    const struct context *context; /* whose end frees it, or NULL */
     struct memory_event made, freed;
     bool joins_neighbours; /* it is mapped into a reserved range, so a copy may run on into the next mapping */
     bool freed_in_stream;  /* work that is ordered before the free may still use it */

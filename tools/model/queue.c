@@ -34,6 +34,23 @@ const struct device *current_device(struct process *process, const struct call *
     return context && context->has_device ? device_find(process, call->api, context->ordinal) : NULL;
 }
 
+const struct context *current_context(struct process *process, const struct call *call)
+{
+    const struct thread *thread = map_get(&process->state->threads, call->thread);
+    bool is_known = thread && (call->api == API_HIP || (call->api == API_CUDA && thread->context));
+    /* The call that chose another may have been lost to the size cap. */
+    return is_known && !process->state->last_gap ? context_of(process, thread->context) : NULL;
+}
+
+bool context_ends_with(struct process *process, const struct context *context, const struct call *call)
+{
+    struct value ordinal = record_find(call->inputs, FIELD_ORDINAL);
+    if (ordinal.kind != VALUE_NONE)
+        return context->is_primary && context->ordinal == ordinal.number;
+    return context == (call->api == API_HIP ? current_context(process, call)
+                                            : context_of(process, record_number(call->inputs, FIELD_CONTEXT)));
+}
+
 static struct queue *queue_with_key(struct process *process, const struct thread *thread, uint64_t key, uint64_t handle)
 {
     struct queue *queue = map_get(&process->state->queues, key);
@@ -276,6 +293,7 @@ static void change_context(struct process *process, struct thread *thread, const
         struct context *context = context_of(process, handle);
         context->ordinal = record_number(call->inputs, FIELD_ORDINAL);
         context->has_device = call->api != API_OPENCL;
+        context->is_primary = context->has_device && !(call->info->traits & TRAIT_MAKES_CURRENT);
         if (!(call->info->traits & TRAIT_MAKES_CURRENT))
             return;
     }

@@ -222,6 +222,8 @@ struct graph *queue_capture(const struct queue *queue); /* NULL unless its work 
 void queues_release_launches(struct process *process);  /* at the end: a job has thousands of processes */
 void queue_join_capture(struct queue *queue, struct graph *capture);
 void queues_read_gap(struct process *process);
+const struct context *current_context(struct process *process, const struct call *call); /* NULL if unknown */
+bool context_ends_with(struct process *process, const struct context *context, const struct call *call);
 void queue_call_ends(struct process *process, struct thread *thread, const struct frame *frame);
 
 /* bundled.c */

@@ -268,6 +268,32 @@ static void late_stale_argument(void)
     MUST(cuCtxSynchronize);
 }
 
+/* Leaves one allocation of 3 MiB in the first context. */
+static void destroyed_context(void)
+{
+    CUcontext context;
+    allocate(3 * MEBIBYTE);
+    MUST(cuCtxCreate, &context, NULL, 0, 0);
+    allocate(5 * MEBIBYTE);
+    MUST(cuCtxDestroy, context);
+}
+
+static void reset_device(void)
+{
+    CUcontext context;
+    allocate(5 * MEBIBYTE);
+    MUST(cuCtxCreate, &context, NULL, 0, 0);
+    allocate(3 * MEBIBYTE);
+    MUST(cuDevicePrimaryCtxReset, 0);
+}
+
+static void long_after_destroyed_context(void)
+{
+    destroyed_context();
+    launch_for_long(upload_values());
+    MUST(cuCtxSynchronize);
+}
+
 #define SCENARIO(name)                                                                                                 \
     {                                                                                                                  \
 #name, name                                                                                                    \
@@ -299,6 +325,9 @@ static const struct {
     SCENARIO(exhaustion_and_retry),
     SCENARIO(own_exception),
     SCENARIO(old_memory),
+    SCENARIO(destroyed_context),
+    SCENARIO(reset_device),
+    SCENARIO(long_after_destroyed_context),
     SCENARIO(late_stale_argument),
 };
 
