@@ -2,6 +2,7 @@
 
 from harness import BUILD, ROOT, problems, report_json, traced
 from harness.cuda import assert_diagnosed
+from harness.opencl import Pocl
 
 MEBIBYTE = 1 << 20
 
@@ -32,6 +33,13 @@ def test_memory_of_a_destroyed_context_does_not_come_back(fake_driver):
     sizes = [item["size"] for item in report_json("memory", result.trace)["held"]]
     assert 1024 in sizes
     assert 5 * MEBIBYTE not in sizes
+
+
+def test_memory_freed_in_a_list_does_not_come_back(tmp_path):
+    command = [BUILD / "test/programs/pointers/opencl", "freed_list"]
+    result = traced(command, tmp_path, {**Pocl(tmp_path).env, "CLTRACE_MAX_SIZE": "1M"})
+    assert result.verdict()["counts"]["dropped_events"] > 0
+    assert [(item["kind"], item["size"]) for item in report_json("memory", result.trace)["held"]] == [("svm", 3072)]
 
 
 def test_late_fault_names_an_allocation_whose_call_was_dropped(driver):

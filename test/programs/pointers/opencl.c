@@ -54,6 +54,18 @@ static void map_and_keep(void)
     check(status);
 }
 
+/* The sizes are random, so that the calls compress badly and soon fill a small trace. */
+static void free_list_and_run_on(void)
+{
+    void *shared[3];
+    for (size_t index = 0; index < 3; index++)
+        shared[index] = clSVMAlloc(context, CL_MEM_READ_WRITE, (index + 1) * SIZE, 0);
+    check(clEnqueueSVMFree(queue, 2, shared, NULL, NULL, 0, NULL, NULL));
+    check(clFinish(queue));
+    for (int round = 0; round < 400000; round++)
+        check(clReleaseMemObject(buffer_of(1 + (size_t)random() % 65536)));
+}
+
 int main(int count, char **words)
 {
     static char *host;
@@ -72,5 +84,7 @@ int main(int count, char **words)
         exhaust();
     else if (strcmp(words[1], "mapped") == 0)
         map_and_keep();
+    else if (strcmp(words[1], "freed_list") == 0)
+        free_list_and_run_on();
     return 0;
 }
