@@ -122,6 +122,17 @@ static void a_name_that_expands_without_end_stays_mangled(void **state)
     text_free(&name);
 }
 
+static void a_very_long_name_is_given_without_its_arguments(void **state)
+{
+    struct text name = {0};
+    text_add(&name, "_ZN6shapes4fillI");
+    for (int count = 0; count < 300; count++)
+        text_add(&name, "4tile");
+    text_add(&name, "EEvv");
+    assert_demangled(text_string(&name), "shapes::fill<...>");
+    text_free(&name);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -133,6 +144,7 @@ int main(void)
         cmocka_unit_test(a_member_with_a_false_size_is_refused),
         cmocka_unit_test(only_mangled_names_are_demangled),
         cmocka_unit_test(a_name_that_expands_without_end_stays_mangled),
+        cmocka_unit_test(a_very_long_name_is_given_without_its_arguments),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

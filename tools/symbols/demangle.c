@@ -1,5 +1,6 @@
 #include <setjmp.h>
 
+#include "format/trace/capture.h"
 #include "tools/support/text.h"
 #include "tools/symbols/symbols.h"
 
@@ -41,5 +42,9 @@ char *demangle(const char *name)
     if (starts_with(name, "_Z") && spell(name, &spelling))
         return text_take(&spelling.text);
     text_free(&spelling.text);
+    /* The runtime refuses a name of over 1,024 characters, as CUTLASS makes them. */
+    char plain[LONGEST_PLAIN_NAME];
+    if (strlen(name) > LONGEST_PLAIN_NAME && capture_plain_name(name, plain))
+        return string_format("%s<...>", plain);
     return string_copy(bytes_of(name));
 }

@@ -28,5 +28,5 @@ void image_contents_free(struct image_contents *contents);
 /* A member's bytes, unpacked and followed by a NUL; PTX loses its padding. The caller frees; NULL if damaged. */
 uint8_t *image_member_unpack(const struct image_member *member, size_t *size);
 
-/* The C++ spelling of `name`, or a copy if it is not mangled. The caller frees. */
+/* The C++ spelling of `name`, without its arguments if very long; or a copy if it is not mangled. The caller frees. */
 char *demangle(const char *name);
