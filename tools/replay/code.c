@@ -101,7 +101,8 @@ uint8_t *code_read(const struct build_input *input, size_t *size, struct step_re
         return read_reference(image, reply);
     }
     if (image && !image->blob) {
-        step_end(reply, STEP_SKIPPED, "the trace describes this image without its bytes; CLTRACE_CAPTURE keeps them");
+        step_end(reply, STEP_SKIPPED,
+                 "the trace describes this image without its bytes, which are kept if one of its kernels is captured");
         return NULL;
     }
     struct bytes bytes;
