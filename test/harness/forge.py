@@ -11,6 +11,7 @@ RECORDS = {name: int(number) for name, number in re.findall(r"RECORD_(\w+) = (\d
 FIELDS = {name.lower(): int(number) for number, name in re.findall(r"X\((\d+), (\w+),", TABLE)}
 HEADER = struct.Struct("<8sHHIQIIQQIIII")
 ROOM = 65000
+EXITED, SIGNALLED = 1, 3
 
 
 def record(kind, **fields):
@@ -31,9 +32,9 @@ def call(number, outputs=None, **inputs):
     return record("ENTER", call=number, **inputs) + record("LEAVE", **(outputs or {}))
 
 
-def head():
-    """Of a process that exited with status 0."""
-    status = struct.pack("<QQQQIiiI", 0, 0, 0, 0, 1, 0, 0, 0)
+def head(end=EXITED, value=0, thread=0):
+    """Of a process that exited with status 0, by default."""
+    status = struct.pack("<QQQQIiiI", 0, 0, 0, 0, end, value, 0, thread)
     return HEADER.pack(b"cltrace", 1, 1, HEADER.size + len(status), 1, *[0] * 8) + status
 
 
@@ -53,10 +54,10 @@ def frames(folder, chunks):
     return compressed
 
 
-def forge(folder, *parts):
+def forge(folder, *parts, **ending):
     """Writes a trace with one chunk for each run of records."""
     path = folder / "forged.cltrace"
-    path.write_bytes(head() + frames(folder, [chunk(number, part) for number, part in enumerate(parts)]))
+    path.write_bytes(head(**ending) + frames(folder, [chunk(number, part) for number, part in enumerate(parts)]))
     return path
 
 

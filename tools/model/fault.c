@@ -4,10 +4,13 @@
 
 #include "tools/model/flight.h"
 
-static bool waits_for_a_command(const struct call *call)
+static bool waits_for_a_command(const struct process_state *state, const struct call *call)
 {
+    /* A program may end a user event with any status, which the commands behind it may take on. */
+    if (record_find(call->outputs, FIELD_ERROR).kind != VALUE_NONE)
+        return !state->has_failed_user_event;
     return call->action == ACTION_WAIT_STREAM || call->action == ACTION_WAIT_EVENT ||
-           record_number(call->inputs, FIELD_BLOCKING) || record_find(call->outputs, FIELD_ERROR).kind != VALUE_NONE;
+           record_number(call->inputs, FIELD_BLOCKING);
 }
 
 /* NVIDIA's driver answers a wait behind a fault with a lack of resources, or with an invalid queue. */
@@ -17,9 +20,9 @@ static bool is_opencl_fault(const struct process *process, const struct call *ca
     const struct queue *queue = map_get(&state->queues, record_number(call->inputs, FIELD_STREAM));
     switch (call->status) {
     case CL_INVALID_COMMAND_QUEUE:
-        return queue && (state->has_faulted || (waits_for_a_command(call) && queue_is_busy(queue)));
+        return queue && (state->has_faulted || (waits_for_a_command(state, call) && queue_is_busy(queue)));
     case CL_OUT_OF_RESOURCES:
-        return state->has_faulted || (waits_for_a_command(call) && any_queue_is_busy(process));
+        return state->has_faulted || (waits_for_a_command(state, call) && any_queue_is_busy(process));
     case CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST:
         return state->has_faulted || (!state->has_failed_user_event && any_queue_is_busy(process));
     default:

@@ -1,4 +1,6 @@
 /* Launches. Each goes into its stream's window in a compact form; a full copy is made of the few that are kept. */
+#include <CL/cl.h>
+
 #include "tools/model/flight.h"
 #include "tools/support/text.h"
 
@@ -199,6 +201,13 @@ struct launch *launch_describe(const struct process *process, uint64_t number, c
     return launch;
 }
 
+/* A CPU device may start a kernel, and die of it, before the call that launched it has returned. */
+static bool may_have_started(const struct process *process, const struct call *call, const struct build *build)
+{
+    return !call->returned && process_died(process) && call->api == API_OPENCL && build &&
+           build->outcome != BUILD_FAILED && build->devices.count && build->devices.items[0]->type & CL_DEVICE_TYPE_CPU;
+}
+
 void launch_call_ends(struct process *process, struct thread *thread, struct frame *frame, struct subject *subject)
 {
     struct call *call = &frame->call;
@@ -216,7 +225,10 @@ void launch_call_ends(struct process *process, struct thread *thread, struct fra
         return;
     }
 
-    process->launches++;
+    if (may_have_started(process, call, subject->build))
+        marks_note_launch(process, queue, launch_runs(process, call, handle, queue), call);
+    else
+        process->launches++;
     if (call->returned && !failure_is_new(process, call, subject))
         return;
     subject->launch = launch_describe(process, process->launches, call, handle);

@@ -95,6 +95,12 @@ struct process {
     struct process_state *state; /* private to the model */
 };
 
+/* It crashed or was killed. */
+static inline bool process_died(const struct process *process)
+{
+    return process->end == END_SIGNALLED || process->end == END_UNKNOWN;
+}
+
 /* The library that was last loaded at this address before `position`, or NULL. */
 const struct library *library_holding(const struct process *process, uint64_t address, uint64_t position);
 

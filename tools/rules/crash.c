@@ -79,7 +79,7 @@ static void suggest(struct finding *finding, const struct process *process, cons
                     "a compiler should neither crash nor hang: try another driver version or other options, and "
                     "report it to the vendor with the input that `cltrace-report extract` saves");
     } else if (process->launches && (is_waiting(incident->call) || launches_real_kernel(incident->launch))) {
-        if (kernel)
+        if (kernel && (!incident->launch || incident->launch->kernel == kernel))
             finding_evidence(finding, "the only kernel that was launched is %s", phrase_symbol(kernel->name));
         finding_fix(finding, "a kernel that was running may have crashed or never ended: check the bounds and loops of "
                              "the last launches in `cltrace-report log`");

@@ -52,11 +52,6 @@ bool process_failed(const struct process *process)
     return process->end == END_SIGNALLED || (process->end == END_EXITED && process->end_value != 0);
 }
 
-bool process_died(const struct process *process)
-{
-    return process->end == END_SIGNALLED || process->end == END_UNKNOWN;
-}
-
 bool died_inside(const struct process *process, const struct call *call)
 {
     if (process_died(process))

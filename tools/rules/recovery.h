@@ -18,9 +18,6 @@ enum severity severity_of(const struct inquiry *inquiry, const struct incident *
 /* The trace says that it exited with a status other than 0, or by a signal. */
 bool process_failed(const struct process *process);
 
-/* It crashed or was killed. */
-bool process_died(const struct process *process);
-
 /* Whether a call that never returned is one that the process ended in, rather than one that it left behind. */
 bool died_inside(const struct process *process, const struct call *call);
 

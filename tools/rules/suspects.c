@@ -45,6 +45,15 @@ const struct bad_pointer *harmful_pointer(const struct process *process, const s
     return is_reachable ? NULL : pointer;
 }
 
+static bool is_a_candidate(const struct in_flight *in_flight, const struct call *call)
+{
+    array_each (candidate, &in_flight->candidates) {
+        if (candidate->launch->call.number == call->number)
+            return true;
+    }
+    return false;
+}
+
 void evidence_reporter(struct finding *finding, const struct inquiry *inquiry, const struct incident *incident)
 {
     const struct call *call = incident->call;
@@ -53,6 +62,10 @@ void evidence_reporter(struct finding *finding, const struct inquiry *inquiry, c
     else
         finding_evidence(finding, "the process %s inside %s (%s)", phrase_ending(inquiry->process), call->name,
                          phrase_place(NULL, call));
-    finding_evidence(finding, "that call is innocent: kernels run asynchronously, and it only %s",
-                     call->returned ? "reported the fault" : "happened to be in progress");
+    if (!call->returned && is_a_candidate(in_flight_at(inquiry->process, call), call))
+        finding_evidence(finding, "a kernel can start before its launch returns; a crash of the driver in that call "
+                                  "would look the same");
+    else
+        finding_evidence(finding, "that call is innocent: kernels run asynchronously, and it only %s",
+                         call->returned ? "reported the fault" : "happened to be in progress");
 }
