@@ -56,6 +56,23 @@ def test_header_that_hiprtc_cannot_find(tmp_path):
     assert_cause(result, "build-input-missing", "find the header grid.h", "it looked in ")
 
 
+def test_header_that_an_option_names(tmp_path):
+    result = on_hiprtc(tmp_path, "must(compile_source('int unused;', '-include', 'grid.h'))")
+    assert_cause(result, "build-input-missing", "find the header grid.h", "with -I")
+    result = on_nvidia_compilers(tmp_path, "compile_source(b'int unused;', b'--pre-include=grid.h')")
+    assert_cause(result, "build-input-missing", "grid.h")
+
+
+def test_error_directive_that_speaks_of_a_file(pocl):
+    result = pocl.trace(lines("opencl", """must(build('#error "table file not found"')[0])"""))
+    assert_cause(result, "build-error", "table file not found")
+
+
+def test_error_in_a_macro_from_the_options(pocl):
+    result = pocl.trace(lines("opencl", "must(build('constant float size = SIZE;', '-DSIZE=1..2')[0])"))
+    assert_cause(result, "build-error", "line 1 of the source: invalid suffix")
+
+
 def test_linker_input_that_is_absent(tmp_path):
     text = "must(jit_link().nvJitLinkAddFile(start_link(b'-arch=sm_90'), JIT_LINK_PTX, b'gone.ptx'))"
     assert_cause(on_nvidia_compilers(tmp_path, text), "build-input-missing", "gone.ptx")

@@ -24,7 +24,7 @@ static const char *missing_header(const struct diagnostic *diagnostic)
 {
     const char *message = phrase_of(string_copy(diagnostic->message));
     const char *quote = strpbrk(message, "'\""), *reason = strstr(message, ": No such file or directory");
-    if (quote && (strstr(message, "file not found") || strstr(message, "open source file") ||
+    if (quote && (strstr(message, "' file not found") || strstr(message, "open source file") ||
                   starts_with(message, "cannot open file")))
         return phrase("%.*s", (int)(strchrnul(quote + 1, *quote) - quote - 1), quote + 1);
     return reason ? phrase("%.*s", (int)(reason - message), message) : NULL;
@@ -91,6 +91,16 @@ static const char *header_advice(const struct process *process, const struct cal
            "folder of its own";
 }
 
+static bool has_option_ending(const struct build *build, const char *text)
+{
+    word_list words = options_of(build);
+    bool found = false;
+    array_each (word, &words)
+        found |= ends_with(*word, text);
+    word_list_free(&words);
+    return found;
+}
+
 static struct finding *explain_header(const struct inquiry *inquiry, const struct incident *incident,
                                       const struct diagnostic *diagnostic)
 {
@@ -100,8 +110,10 @@ static struct finding *explain_header(const struct inquiry *inquiry, const struc
     char *header = string_copy(bytes_of(name));
     struct finding *finding = inquiry_finding(inquiry, incident, CAUSE_BUILD_INPUT_MISSING);
     evidence_call(finding, incident);
-    bool is_own = bytes_equal(diagnostic->file, bytes_of("<built-in>"));
-    if (!is_own)
+    /* Clang includes a header that an option names from the same place as its own. */
+    bool is_built_in = bytes_equal(diagnostic->file, bytes_of("<built-in>"));
+    bool is_own = is_built_in && !has_option_ending(incident->build, header);
+    if (!is_built_in)
         evidence_source_line(finding, inquiry, incident->build, diagnostic);
     bool is_refused = describe_search(finding, inquiry->process, incident->call, header);
     finding_title(finding, "the compiler could not %s %s header %s", is_refused ? "read" : "find",
@@ -133,7 +145,7 @@ static struct finding *explain_log(const struct inquiry *inquiry, const struct i
         {{"\" doesn't exist", ": not found", "command not found", "host compiler properties"},
          "a program that it runs",
          "install the program that the log names, and put it on PATH"},
-        {{"no such file", "could not open input file", "cannot open input file"},
+        {{"no such file", "could not open input file", "cannot open input file", "cannot open source file"},
          "one of its inputs",
          "check that path; a relative one starts at the program's working folder"},
     };

@@ -85,7 +85,12 @@ static bool take_position(struct bytes *text, struct diagnostic *diagnostic)
     if (!take_number(text, &diagnostic->column))
         return true;
     /* For an error inside a macro, PoCL adds where the macro is defined. */
-    return take(text, " <Spelling=") ? skip_past(text, ">:") : take(text, ":");
+    if (!take(text, " <Spelling="))
+        return take(text, ":");
+    /* A macro from the options is in the file "<command line>". */
+    if (take(text, "<"))
+        skip_past(text, ">");
+    return skip_past(text, ">:");
 }
 
 static struct bytes unquoted(struct bytes name)
