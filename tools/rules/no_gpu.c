@@ -78,12 +78,46 @@ static bool turned_elsewhere(const struct inquiry *inquiry, enum api api, uint64
     return false;
 }
 
+/* `types` is of OpenCL's device types; 0 for any device. */
+static bool has_device(const struct process *process, enum api api, uint64_t types)
+{
+    array_each (device, &process->devices)
+        if ((*device)->api == api && (!types || (*device)->type & types))
+            return true;
+    return false;
+}
+
+static bool built_after(const struct process *process, uint64_t wall_time_ns)
+{
+    array_each (build, &process->builds)
+        if (process->wall_time_ns + (*build)->call.began_ns > wall_time_ns)
+            return true;
+    return false;
+}
+
+/* Programs probe in a child, which answers with its exit status, so that a bad driver cannot take them down. */
+static bool parent_used_another_api(const struct inquiry *inquiry, enum api api)
+{
+    const struct process *child = inquiry->process;
+    array_each (item, &inquiry->model->processes) {
+        const struct process *parent = *item;
+        if (parent->pid != child->parent_pid || strcmp(parent->host, child->host) != 0 || has_device(parent, api, 0) ||
+            !used_device_after(parent, 0))
+            continue;
+        if ((!process_failed(parent) && !process_died(parent)) || built_after(parent, child->wall_time_ns))
+            return true;
+    }
+    return false;
+}
+
 enum severity weigh_absence(const struct inquiry *inquiry, enum api api, uint64_t position, enum absence absence)
 {
     const struct process *process = inquiry->process;
     enum severity unproven = absence == ABSENCE_DEFECT ? SEVERITY_WARNING : SEVERITY_NOTE;
     bool failed = ended_badly(inquiry);
     if (used_device_after(process, position) || (!failed && used_device_after(process, 0)))
+        return SEVERITY_NOTE;
+    if (api != API_NONE && parent_used_another_api(inquiry, api))
         return SEVERITY_NOTE;
     if (process->last_success[ACTION_LIST_DEVICES] > position)
         return failed ? unproven : SEVERITY_NOTE;
@@ -101,15 +135,6 @@ struct finding *attempt_finding(const struct attempt *attempt, enum cause cause,
     finding->severity = weigh_absence(attempt->inquiry, attempt->api, attempt->incident->last_position, absence);
     evidence_call(finding, attempt->incident);
     return finding;
-}
-
-/* `types` is of OpenCL's device types; 0 for any device. */
-static bool has_device(const struct process *process, enum api api, uint64_t types)
-{
-    array_each (device, &process->devices)
-        if ((*device)->api == api && (!types || (*device)->type & types))
-            return true;
-    return false;
 }
 
 /* A driver that failed to start answers every later call with that, or with "not initialised". */

@@ -60,19 +60,20 @@ bool died_inside(const struct process *process, const struct call *call)
     return process_failed(process) && call->thread == process->end_thread;
 }
 
+bool action_makes_memory(enum action action)
+{
+    return action == ACTION_CREATE_BUFFER || action == ACTION_CREATE_IMAGE || action == ACTION_ALLOCATE_DEVICE ||
+           action == ACTION_ALLOCATE_MANAGED || action == ACTION_ALLOCATE_PINNED || action == ACTION_ALLOCATE_SVM ||
+           action == ACTION_CREATE_PHYSICAL;
+}
+
 /* A program that is refused one kind of memory may well settle for another. */
 static bool allocated_after(const struct process *process, enum action failed, uint64_t position)
 {
-    static const enum action allocations[] = {
-        ACTION_CREATE_BUFFER,   ACTION_CREATE_IMAGE, ACTION_ALLOCATE_DEVICE, ACTION_ALLOCATE_MANAGED,
-        ACTION_ALLOCATE_PINNED, ACTION_ALLOCATE_SVM, ACTION_CREATE_PHYSICAL,
-    };
-    bool is_allocation = false, succeeded = false;
-    for (size_t index = 0; index < COUNT_OF(allocations); index++) {
-        is_allocation |= allocations[index] == failed;
-        succeeded |= process->last_success[allocations[index]] > position;
-    }
-    return is_allocation && succeeded;
+    for (enum action action = 0; action < ACTION_COUNT && action_makes_memory(failed); action++)
+        if (action_makes_memory(action) && process->last_success[action] > position)
+            return true;
+    return false;
 }
 
 static bool was_replaced(const struct inquiry *inquiry, const struct incident *incident)
@@ -87,9 +88,12 @@ static bool was_replaced(const struct inquiry *inquiry, const struct incident *i
         return false;
     if (incident->later_succeeded || allocated_after(inquiry->process, call->action, incident->last_position))
         return true;
-    if (call->action == ACTION_GET_KERNEL)
-        return inquiry->process->last_success[ACTION_GET_KERNEL] > incident->last_position;
-    bool may_be_optional = call->action == ACTION_GET_GLOBAL || weight_of(call->action) < WEIGHT_WORK;
+    bool is_look_up = call->action == ACTION_GET_KERNEL;
+    if (is_look_up && inquiry->process->last_success[ACTION_GET_KERNEL] > incident->last_position)
+        return true;
+    /* A program that never ran any kernel has hardly done without this one. */
+    bool may_be_optional = call->action == ACTION_GET_GLOBAL || weight_of(call->action) < WEIGHT_WORK ||
+                           (is_look_up && inquiry->last_launch);
     return may_be_optional && succeeded_after(inquiry->process, WEIGHT_WORK, incident->last_position);
 }
 
@@ -100,12 +104,22 @@ enum aftermath aftermath_of(const struct inquiry *inquiry, const struct incident
     return was_replaced(inquiry, incident) ? AFTERMATH_RETRIED : AFTERMATH_STOPPED;
 }
 
+/* Destructors wait for their streams, and may run after the context is gone. */
+static bool is_wait_in_teardown(const struct inquiry *inquiry, const struct call *call)
+{
+    uint64_t destroyed = inquiry->process->last_success[ACTION_DESTROY_CONTEXT];
+    return action_is_wait(call->action) && call->returned && !call->reports_fault && inquiry->last_launch < destroyed &&
+           destroyed < call->began;
+}
+
 enum severity severity_of(const struct inquiry *inquiry, const struct incident *incident)
 {
     enum aftermath aftermath = aftermath_of(inquiry, incident);
     bool failed = process_failed(inquiry->process);
     /* Programs try compilers out, and what they do instead is often nothing that a trace shows. */
     if (incident->fails_build && incident->build->kind == BUILD_CHILD && !failed && !process_died(inquiry->process))
+        return SEVERITY_NOTE;
+    if (is_wait_in_teardown(inquiry, incident->call) && !failed && !process_died(inquiry->process))
         return SEVERITY_NOTE;
     if (aftermath == AFTERMATH_STOPPED)
         return SEVERITY_ERROR;

@@ -31,6 +31,7 @@ enum weight {
 
 enum weight weight_of(enum action action);
 bool action_is_wait(enum action action);
+bool action_makes_memory(enum action action);
 
 /* Whether a call of at least this weight succeeded after `position`. */
 bool succeeded_after(const struct process *process, enum weight weight, uint64_t position);

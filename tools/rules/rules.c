@@ -7,6 +7,7 @@
 #include "base/map.h"
 #include "tools/rules/capture_advice.h"
 #include "tools/rules/job.h"
+#include "tools/rules/missing_handle.h"
 #include "tools/rules/offload.h"
 #include "tools/rules/recovery.h"
 #include "tools/support/text.h"
@@ -70,6 +71,17 @@ static void fold(const struct inquiry *inquiry, struct incident *root, struct in
     }
 }
 
+/* A launch that was lost in this way is suspicious even if other kernels ran afterwards. */
+static void fold_use_of_missing(const struct inquiry *inquiry, struct roots *roots, struct incident *origin,
+                                struct incident *use)
+{
+    if (origin->finding->severity == SEVERITY_NOTE && use->call->action == ACTION_LAUNCH)
+        origin->finding->severity = SEVERITY_WARNING;
+    fold(inquiry, origin, use);
+    if (!roots->fatal && origin->last_position == UINT64_MAX)
+        roots->fatal = origin;
+}
+
 /* The first time has the best evidence, and the last says whether the program recovered. */
 static void fold_repeat(const struct inquiry *inquiry, struct incident *first, struct incident *repeat)
 {
@@ -109,6 +121,11 @@ static void examine(const struct inquiry *inquiry, struct roots *roots, struct i
     for (size_t index = 0; index < COUNT_OF(rules) && !root && !incident->finding; index++)
         incident->finding = rules[index](inquiry, incident);
 
+    struct incident *origin = root || incident->finding ? NULL : missing_handle_origin(inquiry, incident);
+    if (origin) {
+        fold_use_of_missing(inquiry, roots, origin, incident);
+        return;
+    }
     if (!root && !incident->finding)
         root = find_likely_root(inquiry, roots, incident);
     if (root) {

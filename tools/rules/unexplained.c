@@ -2,10 +2,12 @@
  * unexplained-failure: a failure that mattered, and that no rule has evidence about. Healthy programs make failing
  * calls all the time, so most of this file is about which ones to pass over.
  */
+#include <CL/cl_ext.h>
 #include <cuda.h>
 
 #include "format/trace/record.h"
 #include "tools/rules/evidence.h"
+#include "tools/rules/no_gpu.h"
 #include "tools/rules/recovery.h"
 #include "tools/rules/targets.h"
 
@@ -128,6 +130,16 @@ static void describe_fault(struct finding *finding, const struct process *proces
                 "look for work that cltrace does not see, such as another process's or a conditional graph node's");
 }
 
+/* The arguments of such a call are seldom the trouble. */
+static void describe_fruitless_search(struct finding *finding, const struct process *process)
+{
+    array_each (load, &process->loads)
+        if ((*load)->result && loads_icd(process, *load))
+            finding_evidence(finding, "the OpenCL driver %s did load", (*load)->name);
+    finding_fix(finding, "ask for any type of device on every platform, or install the OpenCL driver of the one that "
+                         "is wanted; `cltrace-report doctor` lists those that work");
+}
+
 struct finding *report_unexplained(const struct inquiry *inquiry, const struct incident *incident)
 {
     const struct process *process = inquiry->process;
@@ -155,6 +167,9 @@ struct finding *report_unexplained(const struct inquiry *inquiry, const struct i
 
     if (call->reports_fault) {
         describe_fault(finding, process);
+    } else if (call->api == API_OPENCL && STATUS_IS(call, CL_DEVICE_NOT_FOUND, CL_PLATFORM_NOT_FOUND_KHR)) {
+        describe_loads(finding, process, call);
+        describe_fruitless_search(finding, process);
     } else {
         describe_loads(finding, process, call);
         finding_fix(finding, "check these arguments against the documentation of %s", call->name);
