@@ -6,8 +6,19 @@ import pytest
 from harness import problems, report_json, words_of
 from harness.forge import SIGNALLED, call, define, forge, record
 
-NAMES = """clCreateCommandQueue clCreateProgramWithSource clBuildProgram clCreateKernel clEnqueueNDRangeKernel clFinish
-    clFlush clEnqueueReadBuffer clWaitForEvents clGetEventInfo clSetUserEventStatus""".split()
+NAMES = [
+    "clCreateCommandQueue",
+    "clCreateProgramWithSource",
+    "clBuildProgram",
+    "clCreateKernel",
+    "clEnqueueNDRangeKernel",
+    "clFinish",
+    "clFlush",
+    "clEnqueueReadBuffer",
+    "clWaitForEvents",
+    "clGetEventInfo",
+    "clSetUserEventStatus",
+]
 QUEUE, PROGRAM, BUILD, KERNEL, LAUNCH, FINISH, FLUSH, READ, WAIT, ASK, SET_USER_EVENT = range(1, len(NAMES) + 1)
 OPENCL, CPU, GPU = 1, 2, 4
 RESOURCES, WAIT_LIST, INVALID_QUEUE = (status % 2**32 for status in (-5, -14, -36))
