@@ -1,5 +1,6 @@
 /* For test/programs/replay/opencl.c, whose launches have 16 by 4 work-items at offset (8, 1). */
-#define ARGUMENTS global int *first, global int *again, global float *out, global int *none, int count, local int *scratch
+#define ARGUMENTS                                                                                                      \
+    global int *first, global int *again, global float *out, global int *none, int count, local int *scratch
 #define ITEM ((get_global_id(1) - 1) * 16 + get_global_id(0) - 8)
 #ifndef FACTOR
 #define FACTOR 3

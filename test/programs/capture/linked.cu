@@ -9,8 +9,14 @@ struct node {
 };
 
 typedef float step(float);
-__device__ float doubled(float value) { return 2 * value; }
-__device__ float squared(float value) { return value * value; }
+__device__ float doubled(float value)
+{
+    return 2 * value;
+}
+__device__ float squared(float value)
+{
+    return value * value;
+}
 
 __device__ float factor;
 __device__ unsigned visits;
@@ -49,7 +55,8 @@ __global__ void race(unsigned *counter, unsigned *order)
     order[blockIdx.x * blockDim.x + threadIdx.x] = atomicAdd(counter, 1);
 }
 
-template <typename type> static type *on_device(const type *values, size_t count)
+template <typename type>
+static type *on_device(const type *values, size_t count)
 {
     type *copy;
     cudaMalloc(&copy, count * sizeof(type));

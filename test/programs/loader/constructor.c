@@ -8,7 +8,8 @@ __attribute__((constructor)) static void run_on_load(void)
 {
     static char script[4096];
     char *words[64] = {0};
-    strncpy(script, getenv("ON_LOAD"), sizeof script - 1);
+    const char *wanted = getenv("ON_LOAD");
+    strncpy(script, wanted ? wanted : "", sizeof script - 1);
     size_t count = 0;
     for (char *word = strtok(script, " "); word && count < 63; word = strtok(NULL, " "))
         words[count++] = word;
