@@ -5,7 +5,8 @@ import shutil
 import sys
 
 import pytest
-from harness import report, report_json, run
+from harness import report, report_json, run, traced
+from harness.causes import lines
 from harness.cuda import FAKE_FOLDER, PROGRAMS, made_by_nvcc
 from harness.environment import POCL, assert_found, assert_only_notes, require_no_nvidia_driver
 
@@ -219,3 +220,13 @@ def test_odd_files_on_the_search_path_do_the_program_no_harm(machine, damage):
         "noise": lambda: new.write_bytes(whole[:64] + bytes(byte | 0xF0 for byte in whole[64:])),
     }[damage]()
     assert_found(machine.seek(f"load {user}", LD_LIBRARY_PATH=old.parent), "driver-load-failed", "join_12_4")
+
+
+def test_a_library_that_no_descriptor_is_left_for(fake_driver):
+    text = """
+        import resource
+        start()
+        resource.setrlimit(resource.RLIMIT_NOFILE, (3, 3))
+        ctypes.CDLL("libnvidia-nvvm.so.4")
+    """
+    assert_found(traced(lines("cuda", text), fake_driver.scratch, fake_driver.env), "driver-load-failed", "ulimit -n")

@@ -3,7 +3,7 @@
 import sys
 
 import pytest
-from harness import problems, traced
+from harness import LAUNCHER, problems, report_json, run, traced
 from harness.causes import assert_cause, assert_harmless, lines
 from harness.environment import require_no_nvidia_driver
 from harness.opencl import Pocl
@@ -73,3 +73,26 @@ def test_a_probe_in_a_child_process(pocl):
     assert_harmless(pocl.trace(lines("opencl", probe + "must(launch(kernel()))")), "driver-library-not-found")
     assert_cause(pocl.trace(lines("opencl", probe + "must(find('smoth')[0])")), "kernel-not-found")
     assert_cause(pocl.trace(lines("opencl", probe + "must(status)")), "driver-library-not-found")
+
+
+def test_a_destructor_that_waits_in_a_forked_worker(fake_driver):
+    assert_harmless(on_fake(fake_driver, "in_child(cuda.cuCtxSynchronize)"), "context-misuse")
+    assert_cause(on_fake(fake_driver, "in_child(lambda: must(cuda.cuCtxSynchronize()))"), "context-misuse")
+
+
+def test_a_library_that_the_program_went_on_without(fake_driver):
+    text = "try: ctypes.CDLL('libcudnn.so.99')\nexcept OSError: must(cuda.cuInit(0))\nsys.exit(3)"
+    [finding] = traced(lines("cuda", text), fake_driver.scratch, fake_driver.env).verdict()["findings"]
+    assert (finding["id"], finding["severity"]) == ("driver-library-not-found", "warning")
+
+
+@pytest.mark.parametrize(
+    ("ending", "severity"),
+    [("os.kill(os.getpid(), 1)", "note"), ("os._exit(130)", "note"), ("os._exit(1)", "error")],
+)
+def test_a_program_without_a_gpu_that_is_stopped_from_outside(tmp_path, ending, severity):
+    require_no_nvidia_driver()
+    text = "import ctypes, os, signal\nsignal.signal(1, signal.SIG_DFL)\n"
+    text += f"try: ctypes.CDLL('libcuda.so.1')\nexcept OSError: {ending}"
+    run([LAUNCHER, "-o", tmp_path / "run.cltrace", sys.executable, "-S", "-c", text])
+    assert [finding["severity"] for finding in report_json(tmp_path / "run.cltrace")["findings"]] == [severity]

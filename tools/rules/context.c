@@ -63,10 +63,10 @@ static struct finding *explain_fork(const struct inquiry *inquiry, const struct 
     finding_evidence(finding,
                      "pid %" PRIu32 " was forked from pid %" PRIu32 " with no exec, and a driver does not survive that",
                      process->pid, process->parent_pid);
-    /* Workers ask whether they have a GPU, and do without. */
+    /* Workers ask whether they have a GPU, and do without; and the destructors of what they inherited wait. */
     bool stopped = process_failed(process) || parent_failed_for_it(inquiry) ||
                    (process_died(process) && inquiry->last_build < call->began);
-    if (weight_of(call->action) < WEIGHT_WORK)
+    if (weight_of(call->action) < WEIGHT_WORK || (call->returned && action_is_wait(call->action)))
         finding->severity = stopped ? SEVERITY_ERROR : SEVERITY_NOTE;
     else if (!call->returned)
         finding->severity = SEVERITY_ERROR;

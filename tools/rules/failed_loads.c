@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "tools/rules/load_failure.h"
 #include "tools/rules/no_gpu.h"
+#include "tools/rules/recovery.h"
 
 /* A program may try a thousand folders. The first and the last tell as much. */
 #define MOST_EXAMINED 256
@@ -71,6 +72,10 @@ static bool weigh(const struct inquiry *inquiry, const struct load_failure *fail
     *severity = weigh_absence(inquiry, api, load->position, absence);
     if (*severity == SEVERITY_ERROR && inquiry_errors(inquiry))
         *severity = lacks_file ? SEVERITY_NOTE : SEVERITY_WARNING;
+    /* A program that went on to start a driver did not stop at a library that only builds on one. */
+    if (*severity == SEVERITY_ERROR && api == API_NONE &&
+        succeeded_after(inquiry->process, WEIGHT_SETUP, load->position))
+        *severity = SEVERITY_WARNING;
     if (api != API_NONE)
         return *severity != SEVERITY_NOTE || !is_loaded(inquiry->process, failure->error.file);
     if (names_gpu_library(load->name) || names_gpu_library(load->error))

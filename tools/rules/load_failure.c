@@ -1,6 +1,8 @@
 /* driver-load-failed, library-shadowed and c-runtime-too-old. */
 #include "tools/rules/load_failure.h"
 
+#include <errno.h>
+
 #include "tools/rules/copies.h"
 #include "tools/rules/library_fix.h"
 #include "tools/rules/phrase.h"
@@ -140,6 +142,8 @@ static void describe_unusable(const struct load_failure *failure, struct finding
         evidence_choice(finding, failure->process, search);
     if (flaw && copy->state == COPY_USABLE)
         finding_fix(finding, "mount that file system with exec, or move the library off it");
+    else if (flaw && copy->error == EMFILE)
+        finding_fix(finding, "raise the limit on open files (ulimit -n), or close those that are no longer needed");
     else if (flaw && copy->state == COPY_UNREADABLE)
         finding_fix(finding, "make %s and its folders readable to this user", file);
     else if (flaw && !copy->size && failure->process->container)

@@ -8,6 +8,8 @@
 #include "tools/rules/evidence.h"
 #include "tools/rules/recovery.h"
 
+#define SIGNAL_STATUS 128
+
 /* What the call itself shows comes before what is inferred from the machine's state. */
 static check *const checks[] = {
     check_refused_libcuda, check_fabric,          check_address_space,    check_all_hidden,
@@ -37,12 +39,21 @@ bool used_device_after(const struct process *process, uint64_t position)
     return false;
 }
 
+static bool comes_from_outside(int signal)
+{
+    return signal == SIGTERM || signal == SIGINT || signal == SIGKILL || signal == SIGHUP || signal == SIGPIPE;
+}
+
 /* Pools end their workers with a signal, and a trace cannot always tell that from a crash. */
 static bool ended_badly(const struct inquiry *inquiry)
 {
     const struct process *process = inquiry->process;
     if (process->end == END_SIGNALLED)
-        return process->end_value != SIGTERM && process->end_value != SIGINT && process->end_value != SIGKILL;
+        return !comes_from_outside(process->end_value);
+    /* As a program does that catches the signal to clean up. */
+    if (process->end == END_EXITED &&
+        (process->end_value == SIGNAL_STATUS + SIGINT || process->end_value == SIGNAL_STATUS + SIGTERM))
+        return false;
     if (process->end != END_UNKNOWN)
         return process_failed(process);
     array_each (item, &inquiry->model->processes) {

@@ -131,13 +131,16 @@ static void describe_fault(struct finding *finding, const struct process *proces
 }
 
 /* The arguments of such a call are seldom the trouble. */
-static void describe_fruitless_search(struct finding *finding, const struct process *process)
+static void describe_fruitless_search(struct finding *finding, const struct process *process, const struct call *call)
 {
     array_each (load, &process->loads)
         if ((*load)->result && loads_icd(process, *load))
             finding_evidence(finding, "the OpenCL driver %s did load", (*load)->name);
-    finding_fix(finding, "ask for any type of device on every platform, or install the OpenCL driver of the one that "
-                         "is wanted; `cltrace-report doctor` lists those that work");
+    uint64_t wanted = record_number(call->inputs, FIELD_TYPE);
+    if (STATUS_IS(call, CL_DEVICE_NOT_FOUND) && wanted != CL_DEVICE_TYPE_ALL)
+        finding_fix(finding, "ask every platform, or ask for any type of device");
+    finding_fix(finding, "check that the device's own OpenCL driver is installed: `cltrace-report doctor` lists the "
+                         "devices that work");
 }
 
 struct finding *report_unexplained(const struct inquiry *inquiry, const struct incident *incident)
@@ -169,7 +172,7 @@ struct finding *report_unexplained(const struct inquiry *inquiry, const struct i
         describe_fault(finding, process);
     } else if (call->api == API_OPENCL && STATUS_IS(call, CL_DEVICE_NOT_FOUND, CL_PLATFORM_NOT_FOUND_KHR)) {
         describe_loads(finding, process, call);
-        describe_fruitless_search(finding, process);
+        describe_fruitless_search(finding, process, call);
     } else {
         describe_loads(finding, process, call);
         finding_fix(finding, "check these arguments against the documentation of %s", call->name);
