@@ -192,6 +192,7 @@ def test_a_gpus_driver_that_offers_no_platform_without_its_nodes(machine):
 def test_pocl_told_to_offer_no_device(machine):
     machine.register("pocl.icd", POCL)
     assert_found(machine.seek("opencl any", POCL_DEVICES="none"), "device-hidden", "POCL_DEVICES=none")
+    assert_found(machine.seek("opencl any", POCL_DEVICES="cuda"), "device-hidden", "POCL_DEVICES=cuda leaves out")
 
 
 def test_a_program_that_probes_cuda_and_hip_and_runs_on_opencl(machine):

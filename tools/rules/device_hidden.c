@@ -1,6 +1,7 @@
 /* device-hidden: a variable leaves the process no device, or fewer than it counts on. */
 #include <ctype.h>
 #include <cuda.h>
+#include <errno.h>
 
 #include "format/trace/record.h"
 #include "tools/rules/library_fix.h"
@@ -59,19 +60,40 @@ static bool says_no_device(const struct attempt *attempt)
     return attempt->api != API_CUDA || STATUS_IS(attempt->call, CUDA_ERROR_NO_DEVICE, CUDA_ERROR_INVALID_DEVICE);
 }
 
+/* POCL_DEVICES, if it asks for no CPU device, and PoCL is the only driver and gave no device. Otherwise NULL. */
+static const char *pocl_choice_without_cpu(const struct attempt *attempt)
+{
+    const char *choice = variable_at_failure(attempt->process, "POCL_DEVICES");
+    bool has_cpu = !choice || strstr(choice, "pthread") || strstr(choice, "basic") || strstr(choice, "cpu");
+    return attempt->vendors == VENDOR_POCL && !attempt->process->devices.count && !has_cpu ? choice : NULL;
+}
+
+struct finding *check_pocl_choice(const struct attempt *attempt)
+{
+    if (!pocl_choice_without_cpu(attempt))
+        return NULL;
+    /* Without its cache, PoCL has no device of any kind. */
+    array_each (failure, &attempt->process->file_failures)
+        if (strcmp(failure->operation, "mkdir") == 0 && failure->error != ENOENT && failure->error != EEXIST &&
+            happened_during(attempt->call, failure->position))
+            return NULL;
+    struct finding *finding = report(attempt, "POCL_DEVICES", "leaves out the CPU, and PoCL has no CUDA device here");
+    finding_fix(finding, "unset POCL_DEVICES to run on the CPU; a GPU needs its driver, and a PoCL built for CUDA");
+    return finding;
+}
+
 static struct finding *check_switches(const struct attempt *attempt)
 {
     const struct process *process = attempt->process;
     const char *passed = variable_at_failure(process, "NVIDIA_VISIBLE_DEVICES");
-    const char *pocl = variable_at_failure(process, "POCL_DEVICES");
+    const char *pocl = pocl_choice_without_cpu(attempt);
     struct finding *finding = NULL;
     /* The container's runtime reads this one, and sets it to "void" itself once it has passed the devices on. */
     if (attempt->vendors & VENDOR_NVIDIA && passed && strcmp(passed, "none") == 0 && process->container &&
         !count_nodes(process, VENDOR_NVIDIA)) {
         finding = report(attempt, "NVIDIA_VISIBLE_DEVICES", "gave the container the driver and no GPU");
         suggest_passing_gpu(finding, process, VENDOR_NVIDIA);
-    } else if (attempt->vendors == VENDOR_POCL && pocl && !process->devices.count && !strstr(pocl, "pthread") &&
-               !strstr(pocl, "basic") && !strstr(pocl, "cpu") && !strstr(pocl, "cuda")) {
+    } else if (pocl && !strstr(pocl, "cuda")) {
         finding = report(attempt, "POCL_DEVICES", "names none that PoCL has");
         finding_fix(finding, "unset POCL_DEVICES");
     }

@@ -14,7 +14,7 @@
 static check *const checks[] = {
     check_refused_libcuda, check_fabric,          check_address_space,    check_all_hidden,
     check_icd_loads,       check_libcuda_version, check_nodes_tried,      check_choice_of_devices,
-    check_driver_parts,    check_nodes_present,   check_icd_registration,
+    check_driver_parts,    check_nodes_present,   check_icd_registration, check_pocl_choice,
 };
 
 enum api api_of_library(const char *path)

@@ -20,7 +20,7 @@ struct attempt {
 /* Each returns its finding, or NULL. */
 typedef struct finding *check(const struct attempt *attempt);
 check check_refused_libcuda, check_libcuda_version;
-check check_all_hidden, check_choice_of_devices, check_ordinal;
+check check_all_hidden, check_pocl_choice, check_choice_of_devices, check_ordinal;
 check check_nodes_tried, check_nodes_present, check_fabric, check_address_space;
 check check_icd_loads, check_driver_parts, check_icd_registration;
 
