@@ -89,6 +89,28 @@ def test_pocl_without_a_linker(pocl):
     assert_cause(pocl.trace(lines("opencl", RUN), PATH=pocl.scratch), "build-input-missing", "linker ld", "binutils")
 
 
+def test_pocl_without_a_linker_is_no_kernel_fault(pocl):
+    """With the launcher, the trace has the signal, by which an abort looks like a fault."""
+    result = pocl.trace(lines("opencl", RUN), launcher=True, PATH=pocl.scratch)
+    assert_cause(result, "build-input-missing", "linker ld", "signal 6")
+
+
+def test_pocl_without_a_linker_aborts_between_calls(pocl):
+    text = """
+        import time
+        must(cl.clEnqueueNDRangeKernel(queue, kernel(), 1, None, (c_size_t * 1)(64), None, 0, None, None))
+        time.sleep(60)
+    """
+    result = pocl.trace(lines("opencl", text), launcher=True, PATH=pocl.scratch)
+    assert_cause(result, "build-input-missing", "linker ld")
+
+
+def test_pocl_with_a_failing_linker_is_no_kernel_fault(pocl):
+    pocl.file("bin/ld", "#!/bin/sh\nexit 1\n").chmod(0o755)
+    result = pocl.trace(lines("opencl", RUN), launcher=True, PATH=pocl.scratch / "bin")
+    assert_cause(result, "build-error", "ld ended with status 1", "signal 6")
+
+
 def test_cached_kernel_needs_no_linker_and_its_crash_is_not_blamed_on_one(pocl):
     text = "found = kernel(); must(launch(found)); must(launch(found))"
     assert_harmless(pocl.trace(lines("opencl", text)))
@@ -152,7 +174,7 @@ def test_probe_for_an_option_is_harmless(pocl):
 )
 def test_cache_that_pocl_cannot_use(pocl, mount, facts):
     (pocl.scratch / "cache").mkdir()
-    result = pocl.trace([*mounting(mount), *lines("opencl", RUN)])
+    result = pocl.trace([*mounting(mount), *lines("opencl", RUN)], launcher=True)
     assert_cause(result, "cache-unusable", "set POCL_CACHE_DIR", *facts)
 
 

@@ -38,7 +38,8 @@ class Pocl:
         path.write_bytes(contents.encode() if isinstance(contents, str) else contents)
         return path
 
-    def trace(self, command, **variables):
+    def trace(self, command, launcher=False, **variables):
+        command = [BUILD / "cltrace", *command] if launcher else command
         return traced(command, self.scratch, {**self.env, **variables}, cwd=self.scratch)
 
     def compare(self, command, mask=str, **variables):

@@ -6,6 +6,7 @@
 #include "tools/model/options.h"
 #include "tools/rules/diagnostic.h"
 #include "tools/rules/evidence.h"
+#include "tools/rules/linker.h"
 #include "tools/rules/recovery.h"
 #include "tools/support/text.h"
 
@@ -190,37 +191,6 @@ static struct finding *explain_absent_file(const struct inquiry *inquiry, const 
     if (path.size && path.data[0] != '/')
         finding_evidence(finding, "that path is relative, and the program ran in %s", inquiry->process->folder);
     finding_fix(finding, "check that the file was built and installed, and give its absolute path");
-    return finding;
-}
-
-/* PoCL links each kernel with `ld` when it first runs, and aborts if it cannot. One that is cached needs none. */
-static struct finding *explain_absent_linker(const struct inquiry *inquiry, const struct incident *incident)
-{
-    const struct process *process = inquiry->process;
-    const struct device *device = NULL;
-    if (!process->lacks_linker || incident->call->api != API_OPENCL || incident->fails_build)
-        return NULL;
-    array_each (build, &process->builds) {
-        if ((*build)->is_part_of_driver)
-            return NULL;
-        device = (*build)->call.api == API_OPENCL ? device_of(process, *build) : device;
-    }
-    const struct kernel *unlinked = NULL;
-    array_each (kernel, &process->kernels) {
-        bool is_launched = (*kernel)->launches || (incident->launch && incident->launch->kernel == *kernel);
-        array_each (load, &process->loads)
-            is_launched &= !(*load)->name || !ends_with((*load)->name, phrase("/%s.so", (*kernel)->name));
-        unlinked = is_launched ? *kernel : unlinked;
-    }
-    if (!unlinked || !device_is_pocl(device))
-        return NULL;
-    struct finding *finding = inquiry_finding(inquiry, incident, CAUSE_BUILD_INPUT_MISSING);
-    finding_title(finding, "PoCL needs the linker ld, and there is none on PATH");
-    finding_evidence(finding, "the process %s inside %s (%s)", phrase_ending(process), incident->call->name,
-                     phrase_place(NULL, incident->call));
-    finding_evidence(finding, "PoCL links a kernel when it is first launched, and %s was never linked or loaded",
-                     unlinked->name);
-    finding_fix(finding, "install binutils, with the development files of GCC and the C library, and put ld on PATH");
     return finding;
 }
 

@@ -156,8 +156,7 @@ static struct finding *explain_write(const struct inquiry *inquiry, const struct
     return finding;
 }
 
-/* Code that a compiler made at run time, and that the loader could not map as executable. */
-static const struct library_load *unmappable_code(const struct process *process)
+const struct library_load *unmappable_code(const struct process *process)
 {
     const struct library_load *found = NULL;
     array_each (item, &process->loads) {

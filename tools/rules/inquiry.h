@@ -82,6 +82,9 @@ void note_bad_pointers(const struct inquiry *inquiry);
 /* The launches that were unfinished when the program failed or died, where no fault was reported. */
 void note_in_flight(const struct inquiry *inquiry);
 
+/* Code that a compiler made at run time, and that the loader could not map as executable, or NULL. */
+const struct library_load *unmappable_code(const struct process *process);
+
 /* Cached code that could not be loaded, where the program failed and no GPU call did. */
 void note_unmappable_cache(const struct inquiry *inquiry);
 

@@ -5,6 +5,7 @@
 
 #include "tools/rules/capture_advice.h"
 #include "tools/rules/evidence.h"
+#include "tools/rules/linker.h"
 #include "tools/rules/pointer_words.h"
 #include "tools/rules/ranking.h"
 #include "tools/rules/recovery.h"
@@ -105,7 +106,7 @@ static void suggest(struct finding *finding, const struct in_flight *in_flight, 
 static bool death_looks_like_fault(const struct process *process, const struct in_flight *in_flight,
                                    const struct ranking *ranking)
 {
-    if (!process_died(process) || !fault_kills_process(process, in_flight))
+    if (!process_died(process) || !fault_kills_process(process, in_flight) || died_preparing_kernel(process))
         return false;
     int signal = process->end_value;
     if (process->end == END_SIGNALLED)

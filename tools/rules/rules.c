@@ -7,6 +7,7 @@
 #include "base/map.h"
 #include "tools/rules/capture_advice.h"
 #include "tools/rules/job.h"
+#include "tools/rules/linker.h"
 #include "tools/rules/missing_handle.h"
 #include "tools/rules/offload.h"
 #include "tools/rules/recovery.h"
@@ -221,6 +222,7 @@ static void examine_process(const struct model *model, const struct process *pro
         demote_outlived(&inquiry, roots.fatal);
     mention_recoveries(&inquiry);
     note_unmappable_cache(&inquiry);
+    note_absent_linker(&inquiry);
     if (!roots.fault) {
         note_bad_pointers(&inquiry);
         note_in_flight(&inquiry);
