@@ -35,7 +35,9 @@ enum record_type {
     RECORD_BUNDLED = 29,
     RECORD_FAT_BINARY = 30,
     RECORD_CIRCUMSTANCE = 33,
-    RECORD_GAP = 255, /* never written: the reader's sign that a journal lost chunks here */
+    RECORD_REPEATED = 34,
+    RECORD_REPEAT = 35, /* the reader gives it as the RECORD_ENTER that it stands for */
+    RECORD_GAP = 255,   /* never written: the reader's sign that a journal lost chunks here */
 };
 
 /* How a field is shown. */

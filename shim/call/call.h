@@ -49,10 +49,11 @@ struct call {
     uintptr_t arguments[MAX_PARAMETERS];
     unsigned count;
 
-    struct record_writer record; /* the entry in `before`, the exit in `after` */
-    bool wants_site;             /* `before` may set this to record the call stack */
-    void *memo;                  /* from `before` to `after` */
-    struct held *held;           /* the memory that it makes or frees */
+    struct record_writer record;   /* the entry in `before`, the exit in `after` */
+    bool wants_site;               /* `before` may set this to record the call stack */
+    void *memo;                    /* from `before` to `after` */
+    struct bytes launch_arguments; /* `before` sets this for a CUDA or HIP launch */
+    struct held *held;             /* the memory that it makes or frees */
 
     struct {
         uint64_t number; /* 0 unless this is a launch under CLTRACE_BLAME */

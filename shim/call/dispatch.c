@@ -10,6 +10,7 @@
 #include "shim/call/held.h"
 #include "shim/call/nesting.h"
 #include "shim/call/pointers.h"
+#include "shim/call/repeats.h"
 #include "shim/capture/capture.h"
 #include "shim/facts/facts.h"
 #include "shim/hook/hook.h"
@@ -43,6 +44,7 @@ void dispatch_start(void)
 {
     recorder_on_fork(begin_child);
     held_start();
+    repeats_start();
 }
 
 bool call_activate(void)
@@ -197,6 +199,17 @@ static inline uint8_t *prepare(void)
     return call_activate() ? recorder_scratch() : NULL;
 }
 
+/* Blame and capture go on to read the entry. The addresses in a repeated one were noted the first time. */
+static void finish_launch_entry(struct call *call)
+{
+    uint64_t hash = call->wants_site || settings.blame || settings.capture ? 0 : repeat_hash(&call->record);
+    if (repeat_shorten(&call->record, hash))
+        return;
+    address_map_note_words(call->launch_arguments);
+    if (repeat_is_due(hash))
+        repeat_define(&call->record, hash);
+}
+
 static inline void record_around(struct call *call, struct binding *binding, unsigned depth, int program_errno)
 {
     uint8_t *scratch = prepare();
@@ -214,6 +227,8 @@ static inline void record_around(struct call *call, struct binding *binding, uns
         }
         if (held_concerns(binding->info->action))
             held_call_begins(call, site);
+        if (call->launch_arguments.size)
+            finish_launch_entry(call);
         if (settings.blame)
             blame_call_begins(call);
         recorder_write(&call->record, retention);

@@ -7,6 +7,7 @@
 #include "shim/call/dispatch.h"
 #include "shim/call/kernels.h"
 #include "shim/call/nesting.h"
+#include "shim/call/repeats.h"
 #include "shim/hook/hook.h"
 #include "shim/host/address_map.h"
 #include "shim/host/peek.h"
@@ -84,14 +85,19 @@ static inline word finish(struct arrival call, unsigned generation, word result,
     return result;
 }
 
-/* A word that is new to the address map takes the long way once. */
-static inline bool copy_known(uint8_t *copy, uintptr_t address, size_t size)
+static inline bool copy_from_stack(uint8_t *copy, uintptr_t address, size_t size)
 {
-    if (!peek_is_in_live_frames(address, size))
+    if (!copy || !peek_is_in_live_frames(address, size))
         return false;
     copy_small(copy, (const void *)address, size);
+    return true;
+}
+
+/* A word that is new to the address map takes the long way once. */
+static inline bool are_known(const uint8_t *words, size_t size)
+{
     for (uint64_t at = 0, value; at + sizeof value <= size; at += sizeof value) {
-        memcpy(&value, (const uint8_t *)address + at, sizeof value);
+        memcpy(&value, words + at, sizeof value);
         if (address_map_may_point(value) && !address_map_knows(value))
             return false;
     }
@@ -114,7 +120,7 @@ __attribute__((noinline)) static word set_argument(struct binding *binding, cons
     record_put_number(&record, FIELD_INDEX, (uint32_t)index);
     record_put_number(&record, FIELD_SIZE, size);
     uint8_t *copy = record_reserve_bytes(&record, FIELD_DATA, size);
-    if (!copy || !copy_known(copy, value, size))
+    if (!copy_from_stack(copy, value, size) || !are_known(copy, size))
         return give_up(call);
     unsigned generation = commit_entry(call, &record);
     return finish(call, generation, ((word(*)(word, word, word, word))binding->real)(kernel, index, size, value), 0);
@@ -128,13 +134,16 @@ static inline bool put_launch_arguments(struct record_writer *record, const stru
     uint32_t end = 0;
     for (unsigned i = 0; i < layout->count; i++) {
         struct image_parameter parameter = layout->parameters[i];
-        if (parameter.offset < end || !copy_known(packed + parameter.offset, ((const word *)list)[i], parameter.size))
+        if (parameter.offset < end ||
+            !copy_from_stack(packed + parameter.offset, ((const word *)list)[i], parameter.size))
             return false;
         for (; end < parameter.offset; end++)
             packed[end] = 0;
         end += parameter.size;
     }
-    return true;
+    uint64_t hash = record->at - record->start >= SHORTEST_REPEAT ? repeat_hash(record) : 0;
+    return hash ? repeat_shorten(record, hash) || (are_known(packed, layout->size) && !repeat_is_due(hash))
+                : are_known(packed, layout->size);
 }
 
 __attribute__((noinline)) static word launch(struct binding *binding, const word *registers, const word *stack,

@@ -1,6 +1,5 @@
 #include "shim/call/launch_arguments.h"
 
-#include "shim/host/address_map.h"
 #include "shim/host/peek.h"
 
 enum {
@@ -60,9 +59,9 @@ static struct bytes put_packed_arguments(struct record_writer *record, uintptr_t
     return packed;
 }
 
-void launch_arguments_record(struct record_writer *record, const struct kernel *kernel, uintptr_t list, uintptr_t extra)
+struct bytes launch_arguments_record(struct record_writer *record, const struct kernel *kernel, uintptr_t list,
+                                     uintptr_t extra)
 {
     const struct kernel_layout *layout = kernel ? __atomic_load_n(&kernel->layout, __ATOMIC_ACQUIRE) : NULL;
-    address_map_note_words(extra && !list ? put_packed_arguments(record, extra)
-                                          : put_listed_arguments(record, layout, list));
+    return extra && !list ? put_packed_arguments(record, extra) : put_listed_arguments(record, layout, list);
 }

@@ -3,6 +3,9 @@
 
 #include "shim/call/kernels.h"
 
-/* Adds FIELD_ARGUMENTS from `list`, an array of pointers to the values, or else from `extra`. `kernel` may be NULL. */
-void launch_arguments_record(struct record_writer *record, const struct kernel *kernel, uintptr_t list,
-                             uintptr_t extra);
+/*
+ * Adds FIELD_ARGUMENTS from `list`, an array of pointers to the values, or else from `extra`. `kernel` may be NULL.
+ * Returns the bytes, for the address map.
+ */
+struct bytes launch_arguments_record(struct record_writer *record, const struct kernel *kernel, uintptr_t list,
+                                     uintptr_t extra);

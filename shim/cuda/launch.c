@@ -109,6 +109,6 @@ void cuda_launch_begins(struct call *call)
     if (configuration)
         put_configuration(&call->record, configuration);
 
-    launch_arguments_record(&call->record, kernel, call_argument(call, FIELD_ARGUMENTS),
-                            call_argument(call, FIELD_EXTRA));
+    call->launch_arguments = launch_arguments_record(&call->record, kernel, call_argument(call, FIELD_ARGUMENTS),
+                                                     call_argument(call, FIELD_EXTRA));
 }

@@ -73,6 +73,6 @@ void hip_launch_begins(struct call *call)
     struct kernel *kernel = hip_use_kernel(call_argument(call, FIELD_KERNEL));
     kernels_note_launch(call, kernel);
     put_geometry(call);
-    launch_arguments_record(&call->record, kernel, call_argument(call, FIELD_ARGUMENTS),
-                            call_argument(call, FIELD_EXTRA));
+    call->launch_arguments = launch_arguments_record(&call->record, kernel, call_argument(call, FIELD_ARGUMENTS),
+                                                     call_argument(call, FIELD_EXTRA));
 }

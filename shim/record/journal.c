@@ -83,7 +83,8 @@ bool journal_append(struct journal *journal, struct bytes record, uint32_t threa
         journal->thread = thread;
     }
     put(journal, record, tick);
-    journal->events += record.data[0] != RECORD_LEAVE && record.data[0] != RECORD_HELD;
+    journal->events +=
+        record.data[0] != RECORD_LEAVE && record.data[0] != RECORD_HELD && record.data[0] != RECORD_REPEATED;
     __atomic_store_n(&journal->chunk->used, chunk_used(journal->tick_bytes, journal->record_bytes), __ATOMIC_RELEASE);
     return journal->backing != BACKING_WRITTEN || store_write_through(journal, used_before);
 }

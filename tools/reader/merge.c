@@ -1,5 +1,6 @@
 #include "tools/reader/merge.h"
 
+#include "base/map.h"
 #include "tools/support/budget.h"
 #include "tools/support/progress.h"
 #include "tools/support/text.h"
@@ -24,6 +25,7 @@ struct merge {
     ARRAY(struct cursor *) heap; /* the earliest event first */
     bool top_was_given;
     double nanoseconds_per_tick;
+    struct map repeated; /* by id: a struct bytes, with its data behind it */
 };
 
 static void load_next_chunk(struct stream *stream, struct cursor *cursor)
@@ -139,7 +141,7 @@ struct merge *merge_begin(struct stream *stream)
     return merge;
 }
 
-bool merge_next(struct merge *merge, struct event *event)
+static inline bool take_earliest(struct merge *merge, struct event *event)
 {
     struct cursor **heap = merge->heap.items;
     if (merge->top_was_given && !advance(merge->stream, heap[0])) {
@@ -153,8 +155,39 @@ bool merge_next(struct merge *merge, struct event *event)
     return merge->top_was_given;
 }
 
+static void keep_repeated(struct merge *merge, struct bytes fields)
+{
+    struct bytes entry = record_find(fields, FIELD_DATA).bytes, *copy = allocate_zeroed(sizeof *copy + entry.size);
+    *copy = (struct bytes){entry.size ? memcpy(copy + 1, entry.data, entry.size) : NULL, entry.size};
+    uint64_t id = record_number(fields, FIELD_ID);
+    free(map_remove(&merge->repeated, id));
+    map_put(&merge->repeated, id, copy);
+}
+
+/* A repeat whose definition was in a damaged frame becomes an entry of no known call. */
+bool merge_next(struct merge *merge, struct event *event)
+{
+    while (take_earliest(merge, event)) {
+        if (event->type == RECORD_REPEATED) {
+            keep_repeated(merge, event->fields);
+            continue;
+        }
+        if (event->type == RECORD_REPEAT) {
+            static const uint8_t no_call[] = {FIELD_CALL, TAG_NUMBER + 4, 0xff, 0xff, 0xff, 0xff};
+            const struct bytes *entry = map_get(&merge->repeated, record_number(event->fields, FIELD_ID));
+            event->type = RECORD_ENTER;
+            event->fields = entry ? *entry : (struct bytes){no_call, sizeof no_call};
+        }
+        return true;
+    }
+    return false;
+}
+
 void merge_end(struct merge *merge)
 {
+    map_each (entry, &merge->repeated)
+        free(entry->value);
+    map_free(&merge->repeated);
     array_each (cursor, &merge->heap)
         free(*cursor);
     array_free(&merge->heap);
