@@ -198,7 +198,7 @@ def test_progress_shows_on_a_terminal_only(scenario):
 
 
 def test_a_launch_captured_on_a_gpu_matches_within_a_tolerance(scenario):
-    trace = ROOT / "test/traces/opencl-capture.cltrace"
+    trace = ROOT / "test/traces/v1/opencl-capture.cltrace"
     assert "NVIDIA H200" in report(trace).stdout
     assert results_of(scenario.replay(trace)) == [("rounds", "differs"), ("scales", "match")]
     for options in (["--tolerance", "1e-5"], ["--absolute-tolerance", "1e-3"]):

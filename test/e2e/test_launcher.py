@@ -81,6 +81,14 @@ def test_process_tree_goes_into_one_file_whatever_its_folder(launch, work):
     assert (verdict["counts"]["processes"], verdict["counts"]["launches"], verdict["complete"]) == (3, 3, True)
 
 
+def test_swallowed_failure_gets_one_line(launch):
+    command = shell('"$@"; true', *scenario("global", "absent", PTX))
+    result = launch(*command)
+    assert (result.returncode, result.stderr.count("\n")) == (0, 2)
+    assert "finds error[device-global-missing]" in result.stderr
+    assert launch(*command, CLTRACE_QUIET="1").stderr == ""
+
+
 def test_failure_prints_the_verdict_on_stderr(launch, fake_driver):
     command = scenario("global", "absent", PTX)
     plain, result = run(command, fake_driver.env), launch(*command, CLTRACE_QUIET="1")

@@ -106,15 +106,28 @@ static void explain_silence(const struct launched *launched)
         warn("nothing was recorded: %s", likely_reason(launched));
 }
 
-static void print_verdict(char *const *paths, size_t count)
+/* A program may swallow a failure and exit with 0, with its work undone. */
+static void mention_first_problem(const struct findings *findings, const char *path)
+{
+    const struct finding *first = findings->list.count ? findings->list.items[0] : NULL;
+    if (first && first->severity != SEVERITY_NOTE)
+        warn("the program ended well, but `cltrace-report %s` finds %s[%s]: %s", path, severity_name(first->severity),
+             cause_id(first->cause), first->title);
+}
+
+static void give_verdict(char *const *paths, size_t count, bool has_failed)
 {
     static struct model model;
     struct findings findings = {0};
     supervise_restore_signals();
     model_read(&model, paths, count, NULL);
     rules_run(&model, &findings);
-    fputc('\n', stderr);
-    verdict_print(stderr, &model, &findings);
+    if (has_failed) {
+        fputc('\n', stderr);
+        verdict_print(stderr, &model, &findings);
+    } else {
+        mention_first_problem(&findings, paths[0]);
+    }
     findings_free(&findings);
 }
 
@@ -142,8 +155,8 @@ static void gather_and_explain(struct launched *launched)
              parts.live.count == 1 ? "goes" : "go", launched->parts);
     if (traces.count == 0)
         explain_silence(launched);
-    else if (launched->ending.status != 0)
-        print_verdict(traces.items, traces.count);
+    else if (launched->ending.status != 0 || !launched->is_quiet)
+        give_verdict(traces.items, traces.count, launched->ending.status != 0);
     array_free(&traces);
     parts_free(&parts);
 }
