@@ -5,9 +5,14 @@ import pytest
 # Before the first import, so that the harness's own assertions explain themselves too.
 pytest.register_assert_rewrite("harness")
 
-from harness.compilers import TOOLKIT  # noqa: E402
+from harness.compilers import TOOLKIT, toolkit_root  # noqa: E402
 from harness.cuda import Driver  # noqa: E402
 from harness.environment import Machine  # noqa: E402
+
+# The tests use the toolkit that the build did, which may be set-up's wheels.
+if TOOLKIT.exists():
+    os.environ["CUDA_HOME"] = str(toolkit_root())
+    os.environ["PATH"] += f":{toolkit_root() / 'bin'}"
 
 # NVRTC loads a part of itself by name. An installed toolkit is in the loader's cache, but set-up's wheels are not.
 if ".deps" in TOOLKIT.resolve().parts:

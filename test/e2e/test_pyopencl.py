@@ -127,3 +127,11 @@ def test_intact_binary_for_another_device(warm):
     words = only_error(report_json(warm.first.trace, result.trace), "bad-cached-binary")
     assert "was made for another device or driver" in words
     assert warm.origin() in words
+
+
+def test_a_missing_driver_is_not_to_be_had_from_pip(pocl, python):
+    pocl.file("vendors/pocl.icd", "libvendor.so.3\n")
+    result = pocl.trace([python, "-c", "import pyopencl; pyopencl.get_platforms()"])
+    words = only_error(result.verdict(), "driver-load-failed")
+    assert "install libvendor.so.3" in words
+    assert "pip" not in words.splitlines()[-1]

@@ -93,10 +93,10 @@ bool suggest_passing_gpu(struct finding *finding, const struct process *process,
     return true;
 }
 
-/* The wheel's path says more than the variable, which an outer shell may have set. */
+/* A wheel's path says more than the variable, which an outer shell may have set. Its ICD loader wants no wheel. */
 static const char *package_manager(const struct process *process, const char *wanted_by)
 {
-    if (strstr(wanted_by, "-packages/") && !strstr(wanted_by, "conda"))
+    if (strstr(wanted_by, "-packages/") && !strstr(wanted_by, "conda") && !is_icd_loader(wanted_by))
         return " with pip, in this environment";
     if (process_variable(process, "CONDA_PREFIX"))
         return " in the conda environment";
