@@ -114,6 +114,16 @@ static inline bool action_allocates(enum action action)
            action == ACTION_MAP_RANGE;
 }
 
+static inline bool action_launches(enum action action)
+{
+    return action == ACTION_LAUNCH || action == ACTION_LAUNCH_GRAPH;
+}
+
+static inline bool action_is_wait(enum action action)
+{
+    return action == ACTION_WAIT_CONTEXT || action == ACTION_WAIT_STREAM || action == ACTION_WAIT_EVENT;
+}
+
 /* Fills too. */
 static inline bool action_copies(enum action action)
 {

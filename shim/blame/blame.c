@@ -23,7 +23,7 @@ static pid_t owner; /* not a child of vfork(), which shares this memory */
 void blame_call_begins(struct call *call)
 {
     const struct call_info *info = call->binding->info;
-    bool launches = info->action == ACTION_LAUNCH || info->action == ACTION_LAUNCH_GRAPH;
+    bool launches = action_launches(info->action);
     if (info->api == API_OPENCL && launches)
         events_launch_begins(call);
     if (info->api != API_CUDA && info->api != API_HIP)
@@ -43,6 +43,12 @@ void blame_call_returned(struct call *call)
         (api == API_OPENCL ? events_launch_returned : streams_launch_returned)(call);
     if (call->failed && status_is_fault(api, call->status))
         counters_report();
+}
+
+void blame_call_recorded(const struct call *call)
+{
+    if (call->mark.number && call->binding->info->api != API_OPENCL)
+        streams_launch_recorded(call);
 }
 
 /* A thread that is busy may hold the locks that a report needs. */

@@ -1,7 +1,7 @@
 /*
- * A stream is locked from before a launch's entry is written until its mark is queued, so that the trace, the numbers
- * and the stream agree on the order when threads share it. The driver is asked about a stream only after it has
- * accepted a launch on it.
+ * A stream is locked from before a launch's entry is written until its exit is, so that the trace, the numbers and the
+ * stream agree on the order when threads share it: a reader orders launches by their exits. The driver is asked about
+ * a stream only after it has accepted a launch on it.
  */
 #include "shim/blame/streams.h"
 
@@ -135,11 +135,19 @@ static void mark_launch(const struct call *call)
         marks_note_missed(call, status_name(api, status) ?: "the driver refused");
 }
 
+/* A failed launch has no place in the order, and describing its failure may wait for the loader's lock. */
 void streams_launch_returned(struct call *call)
 {
-    if (!call->failed)
+    if (call->failed)
+        pthread_mutex_unlock(&call->mark.stream->lock);
+    else
         mark_launch(call);
-    pthread_mutex_unlock(&call->mark.stream->lock);
+}
+
+void streams_launch_recorded(const struct call *call)
+{
+    if (!call->failed)
+        pthread_mutex_unlock(&call->mark.stream->lock);
 }
 
 void streams_forget(const struct call *call)

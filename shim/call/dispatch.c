@@ -250,6 +250,8 @@ static inline void record_around(struct call *call, struct binding *binding, uns
     hook_settle();
     this_thread.busy = true;
     write_exit(call, scratch, depth, retention, binding->handler ? binding->handler->after : NULL);
+    if (settings.blame)
+        blame_call_recorded(call);
     if (held_concerns(binding->info->action))
         held_call_ends(call);
     if (store_asks_to_restate()) {

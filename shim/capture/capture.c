@@ -155,7 +155,7 @@ static void launch_begins(const struct call *call)
 void capture_call_begins(struct call *call)
 {
     enum action action = call->binding->info->action;
-    if (action == ACTION_LAUNCH || action == ACTION_LAUNCH_GRAPH)
+    if (action_launches(action))
         parts_write_asked();
     if (action == ACTION_LAUNCH) {
         launch_begins(call);

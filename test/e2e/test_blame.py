@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from harness import BUILD, ROOT, problems, traced, traced_like_untraced
+from harness import BUILD, ROOT, SHIM, problems, traced, traced_like_untraced
 from harness.hip import fake_env, require_hip
 from harness.opencl import Pocl
 
@@ -91,6 +91,16 @@ def test_healthy_run_is_unchanged(api, tmp_path):
 @pytest.mark.parametrize("stream", [SHARED_STREAM, DEFAULT_STREAM])
 def test_threads_that_share_a_stream(driver, tmp_path, stream):
     result = traced([*CUDA, "threads", stream], tmp_path, {**driver.env, **BLAME})
+    assert [kernel for _, kernel in candidates(result)] == ["scatter"]
+
+
+@pytest.mark.parametrize("stream", [SHARED_STREAM, DEFAULT_STREAM])
+def test_threads_that_are_interrupted_keep_the_streams_order(fake_driver, tmp_path, stream):
+    env = {**fake_driver.env, **BLAME, "LD_PRELOAD": f"{SHIM} {PROGRAMS / 'libdawdle.so'}"}
+    result = traced([*CUDA, "threads", stream], tmp_path, env)
+    numbers = [call["number"] for call in result.calls("--call", "cuLaunchKernel") if not call["failed"]]
+    assert len(numbers) >= 250
+    assert numbers == sorted(numbers), "the log is in the order of the exits, and the numbers in that of the entries"
     assert [kernel for _, kernel in candidates(result)] == ["scatter"]
 
 

@@ -113,3 +113,37 @@ def test_a_crash_inside_a_launch_on_a_gpu_is_no_fault(tmp_path):
     assert crash["id"] == "crash-in-call"
     assert "for the kernel second" in words_of(crash)
     assert "first" not in words_of(crash)
+
+
+def in_thread(number, *records):
+    return record("THREAD", thread=number) + b"".join(records)
+
+
+LATE_EXITS = {
+    "returns": (record("LEAVE"), ["first", "second"]),
+    "never returns": (b"", ["first", "second"]),
+    "is refused": (record("LEAVE", status=INVALID_QUEUE), ["first"]),
+}
+
+
+@pytest.mark.parametrize("name", LATE_EXITS)
+def test_a_fault_is_reported_while_another_thread_is_in_a_launch(tmp_path, name):
+    leave, expected = LATE_EXITS[name]
+    too_late = call(LAUNCH, stream=STREAM, kernel=FIRST, dimensions=1, global_size=2)
+    records = beginning() + in_thread(2, OPEN_LAUNCH) + in_thread(1, REPORTS["finish"], too_late) + in_thread(2, leave)
+    [fault] = found(tmp_path, records, thread=1)
+    assert (fault["id"], suspects(fault)) == ("kernel-fault", expected)
+
+
+@pytest.mark.parametrize("leave", [record("LEAVE"), b""], ids=["returns", "never returns"])
+def test_marks_name_a_launch_that_was_still_under_way(tmp_path, leave):
+    report = record("PROGRESS", flags=1, mark=1) + REPORTS["finish"]
+    records = beginning() + in_thread(2, OPEN_LAUNCH) + in_thread(1, report) + in_thread(2, leave)
+    [fault] = found(tmp_path, records, thread=1)
+    assert (fault["id"], suspects(fault)) == ("kernel-fault", ["second"])
+
+
+def test_a_wait_that_succeeds_after_the_fault_clears_nothing(tmp_path):
+    reports = REPORTS["finish"] + call(FINISH, stream=STREAM)
+    [fault] = found(tmp_path, beginning() + in_thread(2, OPEN_LAUNCH) + in_thread(1, reports), thread=1)
+    assert (fault["id"], suspects(fault)) == ("kernel-fault", ["first"])

@@ -44,11 +44,18 @@ static void show(const struct process *process, const struct call *call)
     call_release(&shown);
 }
 
+static struct frame *pop_frame(struct process *process, struct thread *thread)
+{
+    struct frame *frame = thread->frames[--thread->depth];
+    process->state->open_launches -= action_launches(frame->call.action);
+    return frame;
+}
+
 /* Calls at this depth or deeper never returned: an exception or a longjmp left them. */
 static void abandon_from(struct process *process, struct thread *thread, uint64_t depth)
 {
     while (thread->depth && thread->frames[thread->depth - 1]->depth >= depth)
-        show(process, &thread->frames[--thread->depth]->call);
+        show(process, &pop_frame(process, thread)->call);
 }
 
 static void copy_inputs(struct frame *frame, struct bytes fields)
@@ -106,6 +113,7 @@ void calls_read_entry(struct process *process, const struct event *event)
     };
     copy_inputs(frame, fields);
     thread->depth++;
+    state->open_launches += action_launches(frame->call.action);
     if (action_concerns_programs(frame->call.action))
         program_call_begins(process, frame);
 }
@@ -127,6 +135,8 @@ static struct subject apply(struct process *process, struct thread *thread, stru
     if (frame->call.api == API_HIP)
         registration_call_ends(process, frame, &subject);
     misuse_check_call(process, &frame->call);
+    if (process->state->pending_fault.reporter)
+        pending_fault_call_ends(process, &frame->call);
     if (frame->call.returned && frame->call.status == 0 && action != ACTION_SET_ARGUMENT) {
         memory_call_ends(process, &frame->call, &subject);
         queue_call_ends(process, thread, frame);
@@ -146,7 +156,7 @@ void calls_read_exit(struct process *process, const struct event *event)
     if (!thread->depth || thread->frames[thread->depth - 1]->depth != depth)
         return;
 
-    struct frame *frame = thread->frames[--thread->depth];
+    struct frame *frame = pop_frame(process, thread);
     struct call *call = &frame->call;
     call->returned = true;
     call->status = (int32_t)take_leading(&fields, FIELD_STATUS);
@@ -194,11 +204,12 @@ void calls_read_held(struct process *process, struct bytes fields)
 void calls_read_gap(struct process *process, uint32_t journal)
 {
     process->state->last_gap = process->state->position;
+    pending_fault_settle(process);
     queues_read_gap(process);
     map_each (entry, &process->state->threads) {
         struct thread *thread = entry->value;
         while (thread->depth && thread->frames[thread->depth - 1]->journal == journal)
-            thread->depth--;
+            pop_frame(process, thread);
     }
 }
 

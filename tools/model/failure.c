@@ -59,7 +59,7 @@ void failure_add(struct process *process, const struct call *call, const struct 
     failure->last_position = call->ended;
     if (!state->has_faulted && call->reports_fault) {
         state->has_faulted = true;
-        in_flight_note(process, call);
+        pending_fault_begins(process, call);
     }
 }
 

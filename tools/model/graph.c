@@ -140,7 +140,7 @@ void graph_call_ends(struct process *process, struct thread *thread, const struc
     /* A capture that was spoilt ends too, with an error. */
     if (call->action == ACTION_END_CAPTURE && call->returned)
         end_capture(process, queue_of(process, thread, frame), record_number(call->outputs, FIELD_GRAPH));
-    if (!call->returned || call->failed)
+    if (call->returned ? call->failed : !pending_fault_overlaps(process, call))
         return;
 
     struct graph *graph;

@@ -3,10 +3,6 @@
 #include "tools/model/flight.h"
 #include "tools/support/text.h"
 
-enum {
-    MOST_FAULTS = 16
-};
-
 /* What is known of a group of recent launches: those of a kernel, its twins, or one of its arguments. */
 struct group {
     unsigned count, completed;
@@ -14,6 +10,7 @@ struct group {
 
 struct survey {
     const struct process *process;
+    uint64_t position; /* launches that began later are no candidates */
     struct map groups;
     ARRAY(const struct allocation *) globals;
 };
@@ -158,7 +155,7 @@ static void add_stream(struct survey *survey, struct in_flight *in_flight, const
                                  queue_has_completed(queue, queue->forgotten_until) ? 0 : queue->forgotten, false};
     for (size_t index = 0; index < queue->flights.count; index++) {
         const struct flight *flight = queue_flight(queue, index);
-        if (is_finished(queue, flight))
+        if (is_finished(queue, flight) || flight->call.began > survey->position)
             continue;
         if (!first) {
             first = flight;
@@ -182,17 +179,15 @@ static void note_global(void *context, const struct allocation *allocation)
         *array_push(&survey->globals) = allocation;
 }
 
-void in_flight_note(struct process *process, const struct call *reporter)
+void in_flight_note(struct process *process, uint64_t reporter, uint64_t position)
 {
     const struct process_state *state = process->state;
-    if (reporter && process->in_flight.count >= MOST_FAULTS)
-        return;
     struct in_flight *in_flight = *array_push(&process->in_flight) = allocate_zeroed(sizeof *in_flight);
-    in_flight->call = reporter ? reporter->number : 0;
+    in_flight->call = reporter;
     if (!any_queue_is_busy(process) || (!reporter && state->has_faulted))
         return;
 
-    struct survey survey = {.process = process};
+    struct survey survey = {.process = process, .position = position};
     ranges_each(state->allocations, note_global, &survey);
     array_each (queue, &state->queue_list) {
         for (size_t index = 0; index < (*queue)->flights.count; index++)

@@ -201,11 +201,13 @@ struct launch *launch_describe(const struct process *process, uint64_t number, c
     return launch;
 }
 
-/* A CPU device may start a kernel, and die of it, before the call that launched it has returned. */
+/* A kernel may fault before its launch has returned. Another thread then reports it, or a CPU device dies of it. */
 static bool may_have_started(const struct process *process, const struct call *call, const struct build *build)
 {
-    return !call->returned && process_died(process) && call->api == API_OPENCL && build &&
-           build->outcome != BUILD_FAILED && build->devices.count && build->devices.items[0]->type & CL_DEVICE_TYPE_CPU;
+    if (pending_fault_overlaps(process, call))
+        return true;
+    return process_died(process) && call->api == API_OPENCL && build && build->outcome != BUILD_FAILED &&
+           build->devices.count && build->devices.items[0]->type & CL_DEVICE_TYPE_CPU;
 }
 
 void launch_call_ends(struct process *process, struct thread *thread, struct frame *frame, struct subject *subject)
@@ -225,7 +227,7 @@ void launch_call_ends(struct process *process, struct thread *thread, struct fra
         return;
     }
 
-    if (may_have_started(process, call, subject->build))
+    if (!call->returned && !queue_capture(queue) && may_have_started(process, call, subject->build))
         marks_note_launch(process, queue, launch_runs(process, call, handle, queue), call);
     else
         process->launches++;

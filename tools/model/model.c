@@ -158,7 +158,8 @@ static struct process *read_stream(const struct trace_file *file, struct stream 
     read_ending(process, stream);
     calls_finish(process, process->losses.count == 0);
     failures_finish(process);
-    in_flight_note(process, NULL);
+    pending_fault_settle(process);
+    in_flight_note(process, 0, UINT64_MAX);
     if (observer->process_ends)
         observer->process_ends(observer->context, process);
     queues_release_launches(process);

@@ -44,12 +44,20 @@ struct subject {
     const char *symbol;
 };
 
+/* A fault whose candidates are not listed yet, since other threads were inside launches when it was reported. */
+struct pending_fault {
+    uint64_t reporter, position; /* 0 if there is none */
+    size_t open_launches;
+};
+
 struct process_state {
     struct stream *stream;
     struct merge *merge;
     const struct model_observer *observer;
     uint64_t position;
     bool has_faulted, has_failed_user_event, has_failed[ACTION_COUNT];
+    size_t open_launches; /* calls that launch, and have begun but not ended */
+    struct pending_fault pending_fault;
 
     struct thread *last_thread;
     struct map threads, definitions, blobs, images, loads;
@@ -174,7 +182,13 @@ void capture_read_part(struct process *process, const struct event *event);
 void capture_launch_ends(struct process *process, const struct call *call, struct queue *queue);
 
 /* in_flight.c */
-void in_flight_note(struct process *process, const struct call *reporter); /* NULL at the end of the trace */
+void in_flight_note(struct process *process, uint64_t reporter, uint64_t position); /* 0 at the end of the trace */
+
+/* pending_fault.c */
+void pending_fault_begins(struct process *process, const struct call *reporter);
+void pending_fault_call_ends(struct process *process, const struct call *call); /* before it completes any launch */
+bool pending_fault_overlaps(const struct process *process, const struct call *call);
+void pending_fault_settle(struct process *process);
 
 /* marks.c */
 void marks_note_launch(struct process *process, struct queue *queue, struct flight *flight, const struct call *call);

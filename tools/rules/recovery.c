@@ -33,11 +33,6 @@ enum weight weight_of(enum action action)
     }
 }
 
-bool action_is_wait(enum action action)
-{
-    return action == ACTION_WAIT_CONTEXT || action == ACTION_WAIT_STREAM || action == ACTION_WAIT_EVENT;
-}
-
 /* Waits do not count: programs wait on their way out of a failure too. */
 bool succeeded_after(const struct process *process, enum weight weight, uint64_t position)
 {

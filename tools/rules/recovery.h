@@ -30,7 +30,6 @@ enum weight {
 };
 
 enum weight weight_of(enum action action);
-bool action_is_wait(enum action action);
 bool action_makes_memory(enum action action);
 
 /* Whether a call of at least this weight succeeded after `position`. */
