@@ -1,5 +1,6 @@
 """build-input-missing, build-option-invalid and cache-unusable, on real compilers and real mounts."""
 
+import os
 import shutil
 
 import pytest
@@ -34,6 +35,22 @@ def test_header_that_pocl_cannot_find(pocl):
         '1 | #include "grid.h"',
         f"headers is relative, and the program ran in {pocl.scratch}",
     ]
+    assert_cause(result, "build-input-missing", *facts)
+
+
+@pytest.mark.parametrize("compiler", ["pocl", "nvrtc"])
+@pytest.mark.parametrize("folder", ["{}/headers", "headers", "./headers"])
+def test_header_that_cannot_be_read(pocl, compiler, folder):
+    pocl.file("headers/grid.h", "#define WIDTH 8\n").chmod(0)
+    folder = folder.format(pocl.scratch)
+    if compiler == "pocl":
+        command = lines("opencl", f"""must(build('#include "grid.h"' + SOURCE, "-I {folder}")[0])""")
+    else:
+        require_toolkit("libnvrtc")
+        command = script(pocl.scratch, f"compile_source(b'#include <grid.h>', b'-I{folder}')")
+    obey_modes = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] if os.geteuid() == 0 else []
+    result = pocl.trace([*obey_modes, *command], **ENV)
+    facts = ["could not read the header", "headers/grid.h: Permission denied", "make it readable"]
     assert_cause(result, "build-input-missing", *facts)
 
 

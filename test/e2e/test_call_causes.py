@@ -102,6 +102,8 @@ HIP_FAULTS = {
         "2048 threads in a block; the device allows 1024",
     ),
     "shared memory": ("launch(shared=1 << 17)", "launch-over-limit", "131072 bytes of shared memory", "65536"),
+    "many threads": ("launch(grid=(1 << 26, 1, 1))", "launch-over-limit", "4294967296 threads in x"),
+    "registered but absent": ("launch_registered('scales')", "kernel-not-found", "did you mean scale?"),
     "short list": ("launch(given=2)", "kernel-arg-invalid", "argument 2 of scale is missing"),
     "misspelt": ("find('Scale')[0]", "kernel-not-found", "did you mean scale?"),
 }
@@ -145,6 +147,19 @@ def test_hip_fault(tmp_path, fault):
 def test_block_that_is_too_large_for_its_kernel(gpu, name, facts):
     command = lines("cuda", f"start(); must(launch(kernel({name!r}), block=(1024, 1, 1)))")
     assert_cause(traced_like_untraced(command, gpu.scratch, gpu.env), "launch-over-limit", *facts)
+
+
+def test_grid_that_is_no_multiple_of_its_cluster(fake_driver):
+    text = "start(); found = kernel(); must(launch_in_clusters(found, (8, 1, 1), (4, 1, 1)))\n"
+    text += "must(launch_in_clusters(found, (8, 3, 1), (4, 2, 1)))"
+    result = fake_driver.trace(lines("cuda", text), "failed: 912\n", 1)
+    assert_cause(result, "launch-over-limit", "3 in y, which is no multiple of the cluster size 2", "up to 4")
+
+
+def test_context_that_another_thread_destroyed(fake_driver):
+    text = "context = start(); in_thread(lambda: must(cuda.cuCtxDestroy_v2(context))); must(allocate())"
+    result = fake_driver.trace(lines("cuda", text), "failed: 709\n", 1)
+    assert_cause(result, "context-misuse", "used after it was destroyed")
 
 
 def test_local_memory_that_pocl_accepts_and_dies_of(pocl):

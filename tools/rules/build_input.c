@@ -39,12 +39,14 @@ static bool describe_search(struct finding *finding, const struct process *proce
     size_t count = 0;
     bool is_refused = false;
     array_each (failure, &process->file_failures) {
-        if (!happened_during(call, failure->position) || !ends_with(failure->path, phrase("/%s", header)))
+        /* For a header that it found and could not open, Clang gives the whole path. */
+        bool is_whole = strcmp(failure->path, header) == 0;
+        if (!happened_during(call, failure->position) || !(is_whole || ends_with(failure->path, phrase("/%s", header))))
             continue;
         if (failure->error != ENOENT && failure->error != ENOTDIR) {
             finding_evidence(finding, "it could not open %s: %s", failure->path, strerror(failure->error));
             is_refused = true;
-        } else if (++count <= MOST_PLACES) {
+        } else if (!is_whole && ++count <= MOST_PLACES) {
             text_separate(&places, ", ");
             text_add(&places, "%.*s", (int)(strlen(failure->path) - strlen(header)), failure->path);
         }

@@ -25,7 +25,9 @@ CUresult context_check(enum need need)
 {
     if (need >= NEED_INIT && !driver_is_initialised())
         return CUDA_ERROR_NOT_INITIALIZED;
-    if (need >= NEED_CONTEXT && handle_kind_of(current) != HANDLE_CONTEXT) {
+    if (need >= NEED_CONTEXT && current && handle_kind_of(current) != HANDLE_CONTEXT)
+        return CUDA_ERROR_CONTEXT_IS_DESTROYED;
+    if (need >= NEED_CONTEXT && !current) {
         log_message("No CUDA context is current to the calling thread");
         return CUDA_ERROR_INVALID_CONTEXT;
     }

@@ -67,6 +67,19 @@ static bool fits_device(const CUlaunchConfig *shape)
     return shape->blockDimX * shape->blockDimY * shape->blockDimZ <= MAX_BLOCK_THREADS;
 }
 
+static bool has_whole_clusters(const CUlaunchConfig *shape)
+{
+    for (const CUlaunchAttribute *attribute = shape->attrs; attribute < shape->attrs + shape->numAttrs; attribute++) {
+        if (attribute->id != CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
+            continue;
+        __auto_type cluster = attribute->value.clusterDim;
+        if (shape->gridDimX % (cluster.x ?: 1) || shape->gridDimY % (cluster.y ?: 1) ||
+            shape->gridDimZ % (cluster.z ?: 1))
+            return false;
+    }
+    return true;
+}
+
 static CUresult launch(const CUlaunchConfig *shape, CUfunction function, void **arguments, void **extra)
 {
     enum handle_kind kind = handle_kind_of(function);
@@ -78,6 +91,8 @@ static CUresult launch(const CUlaunchConfig *shape, CUfunction function, void **
         return CUDA_ERROR_INVALID_HANDLE;
     if (!fits_device(shape) || shape->sharedMemBytes > (unsigned)kernel->shared_size_limit || (arguments && extra))
         return CUDA_ERROR_INVALID_VALUE;
+    if (!has_whole_clusters(shape))
+        return CUDA_ERROR_INVALID_CLUSTER_SIZE;
     if (has_excess_bytes(kernel, extra))
         return CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES;
 

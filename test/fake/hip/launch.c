@@ -30,6 +30,12 @@ static const char *packed_arguments(void **extra)
     return NULL;
 }
 
+static bool fits_dispatch_packet(struct shape shape)
+{
+    return (uint64_t)shape.grid.x * shape.block.x <= UINT32_MAX &&
+           (uint64_t)shape.grid.y * shape.block.y <= UINT32_MAX && (uint64_t)shape.grid.z * shape.block.z <= UINT32_MAX;
+}
+
 int launch(const void *handle, struct shape shape, void **arguments, void **extra)
 {
     struct kernel kernel;
@@ -37,6 +43,7 @@ int launch(const void *handle, struct shape shape, void **arguments, void **extr
     REQUIRE(status == SUCCESS, status);
     uint64_t threads = (uint64_t)shape.block.x * shape.block.y * shape.block.z;
     REQUIRE(threads && threads <= MOST_THREADS && shape.grid.x && shape.grid.y && shape.grid.z, INVALID_CONFIGURATION);
+    REQUIRE(fits_dispatch_packet(shape), INVALID_CONFIGURATION);
     REQUIRE(shape.shared <= MOST_SHARED, INVALID_VALUE);
 
     const char *packed = packed_arguments(extra);

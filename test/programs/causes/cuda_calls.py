@@ -2,12 +2,13 @@
 
 import ctypes
 import os
+import struct
 import sys
 import threading
 from ctypes import byref, c_int, c_size_t, c_uint64, c_void_p
 
 cuda = ctypes.CDLL("libcuda.so.1")
-DYNAMIC_SHARED_LIMIT = 8
+DYNAMIC_SHARED_LIMIT, CLUSTER_DIMENSION = 8, 4
 HEAD = ".version 7.0\n.target sm_75\n.address_size 64\n"
 LIVE_VALUES = 150
 
@@ -95,6 +96,14 @@ def launch(function, grid=(1, 1, 1), block=(32, 1, 1), shared=0, stream=None, gi
         buffer, size = (c_uint64 * 8)(values.value, 1), c_size_t(packed)
         arguments, extra = None, (c_void_p * 5)(1, ctypes.addressof(buffer), 2, ctypes.addressof(size), 0)
     return cuda.cuLaunchKernel(function, *grid, *block, shared, stream, arguments, extra)
+
+
+def launch_in_clusters(function, grid, cluster):
+    values, count = c_uint64(), c_int(1)
+    attribute = ctypes.create_string_buffer(struct.pack("I4x3I", CLUSTER_DIMENSION, *cluster), 72)
+    shape = struct.pack("7IPPI4x", *grid, 32, 1, 1, 0, 0, ctypes.addressof(attribute), 1)
+    arguments = (c_void_p * 2)(ctypes.addressof(values), ctypes.addressof(count))
+    return cuda.cuLaunchKernelEx(shape, function, arguments, None)
 
 
 def in_thread(work):

@@ -2,9 +2,15 @@
 
 import ctypes
 import os
+import struct
 from ctypes import byref, c_char_p, c_float, c_int, c_size_t, c_void_p
+from pathlib import Path
 
 hip = ctypes.CDLL("libamdhip64.so.5")
+
+
+class Dim3(ctypes.Structure):
+    _fields_ = [(axis, ctypes.c_uint) for axis in "xyz"]
 
 
 def must(status):
@@ -33,3 +39,17 @@ def launch(grid=(1, 1, 1), block=(64, 1, 1), shared=0, given=3):
     must(hip.hipMalloc(byref(values), c_size_t(4096)))
     arguments = (c_void_p * 3)(*[ctypes.addressof(value) for value in (count, values, factor)][:given])
     return hip.hipModuleLaunchKernel(function, *grid, *block, shared, None, arguments, None)
+
+
+def launch_registered(name):
+    """As hipcc's start-up code and launch stub do."""
+    image = ctypes.create_string_buffer(Path(os.environ["HIP_MODULE"]).read_bytes())
+    wrapper, stub = struct.pack("4sIPP", b"FPIH", 1, ctypes.addressof(image), 0), c_int()
+    register = hip["__hipRegisterFatBinary"]
+    register.restype = c_void_p
+    code, symbol = c_void_p(register(wrapper)), name.encode()
+    hip["__hipRegisterFunction"](code, byref(stub), symbol, symbol, -1, None, None, None, None, None)
+    count, values, factor, one = c_int(1), c_void_p(), c_float(2), Dim3(1, 1, 1)
+    must(hip.hipMalloc(byref(values), c_size_t(4096)))
+    arguments = (c_void_p * 3)(*[ctypes.addressof(value) for value in (count, values, factor)])
+    return hip.hipLaunchKernel(byref(stub), one, one, arguments, c_size_t(0), None)
