@@ -1,7 +1,7 @@
 /*
  * Where every thunk arrives. Nearly all calls of a GPU program are one of three: a trivial query, clSetKernelArg or
- * cuLaunchKernel. Their plain cases have short ways here, which touch little code, since a driver's own leaves none of
- * the shim's in the processor's caches. Invariant: a short way writes the records that the long one would.
+ * cuLaunchKernel. Their plain cases have short ways here. Invariant: a short way writes the records that the long one
+ * would.
  */
 #include "shim/call/binding.h"
 #include "shim/call/dispatch.h"

@@ -103,9 +103,3 @@ void module_unloaded(struct call *call)
     if (!call->failed)
         images_unbind(call_argument(call, FIELD_PROGRAM));
 }
-
-void module_kernel_aliased(struct call *call)
-{
-    if (!call->failed)
-        kernels_alias(call_output(call, FIELD_RESULT), call_argument(call, FIELD_KERNEL));
-}

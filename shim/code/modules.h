@@ -26,7 +26,6 @@ struct kernel *module_kernel_found(const struct call *call);
 /* Handlers for after a call. */
 void module_global_found(struct call *call);
 void module_unloaded(struct call *call);
-void module_kernel_aliased(struct call *call);
 
 /* The plain file that a call's FIELD_PATH names, followed by a NUL. The caller frees; NULL if it cannot be read. */
 char *module_read_file(const struct call *call, size_t *size);

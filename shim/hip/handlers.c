@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "shim/call/found.h"
+#include "shim/call/kernels.h"
 #include "shim/code/modules.h"
 #include "shim/hip/hip.h"
 #include "shim/record/blob.h"
@@ -52,7 +53,8 @@ static void kernel_call_returned(struct call *call)
 
 static void kernel_aliased(struct call *call)
 {
-    module_kernel_aliased(call);
+    if (!call->failed)
+        kernels_alias(call_output(call, FIELD_RESULT), call_argument(call, FIELD_KERNEL));
     kernel_call_returned(call);
 }
 

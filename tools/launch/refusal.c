@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "format/api/loader_error.h"
 #include "tools/rules/library_fix.h"
 #include "tools/rules/phrase.h"
 #include "tools/support/text.h"
@@ -83,16 +84,11 @@ static void explain_missing(struct finding *finding, const char *program, const 
         finding_fix(finding, "to use another version, rebuild the program against it");
 }
 
-/* The loader's words: "PROGRAM: LIBRARY: version `NAME' not found (required by OBJECT)". */
-static void explain_version(struct finding *finding, const char *program, const char *line)
+static void explain_version(struct finding *finding, const char *program, const char *line,
+                            const struct loader_error *error)
 {
-    const char *words = strstr(line, ": version `"), *version = strchr(words, '`') + 1, *start = words;
-    while (start > line && !starts_with(start - 1, ": "))
-        start--;
-    start += start > line;
-    const char *library = phrase("%.*s", (int)(words - start), start);
-    finding_title(finding, "%s did not start: %s lacks the version %.*s", program, library, (int)strcspn(version, "'"),
-                  version);
+    const char *library = error->file, *version = error->version;
+    finding_title(finding, "%s did not start: %s lacks the version %s", program, library, version);
     finding_evidence(finding, "the loader said: %s", line);
     if (starts_with(version, "GLIBC") || starts_with(version, "CXXABI"))
         finding->cause = CAUSE_C_RUNTIME_TOO_OLD;
@@ -106,7 +102,11 @@ static void explain_version(struct finding *finding, const char *program, const 
 static void explain_line(struct findings *findings, const char *program, const char *line)
 {
     bool is_missing = ends_with(line, NOT_FOUND), lacks_symbol = strstr(line, "undefined symbol: ");
-    bool lacks_version = strstr(line, ": version `") && strstr(line, "' not found");
+    /* The line is what dlerror() would say, after the program's name. */
+    struct loader_error error = {0};
+    for (const char *rest = line; error.problem != LOADER_NO_VERSION && (rest = strstr(rest, ": "));)
+        loader_error_read(rest += 2, &error);
+    bool lacks_version = error.problem == LOADER_NO_VERSION;
     if (!is_missing && !lacks_symbol && !lacks_version && !strstr(line, CANNOT_LOAD))
         return;
     /* What is missing takes its symbols with it. */
@@ -116,7 +116,7 @@ static void explain_line(struct findings *findings, const char *program, const c
     if (is_missing) {
         explain_missing(finding, program, phrase("%.*s", (int)(strlen(line) - strlen(NOT_FOUND)), line));
     } else if (lacks_version) {
-        explain_version(finding, program, line);
+        explain_version(finding, program, line, &error);
     } else {
         finding_title(finding, "%s did not start: %s", program,
                       lacks_symbol ? "no library that it loads has a symbol that it needs" : "a library is unusable");
