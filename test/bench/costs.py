@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Sequence
 from importlib.util import find_spec
 from pathlib import Path
-from statistics import median
+from statistics import median, quantiles
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("BUILD", "build")
@@ -128,8 +128,33 @@ def start_up(scratch: Path) -> None:
     print(f"start-up of /bin/true: {added_time(['/bin/true'], scratch, 301)}")
 
 
+def side_by_side(command: Command, first: Variables, second: Variables) -> tuple[float, float]:
+    """The processor time of two runs that share one core, so that any drift in its speed touches both alike."""
+    pinned = ["taskset", "--cpu-list", str(max(os.sched_getaffinity(0))), "env"]
+    settings = [[f"{name}={value}" for name, value in variables.items()] for variables in (first, second)]
+    programs = [subprocess.Popen([*pinned, "PYTHONHASHSEED=0", *words, *command]) for words in settings]
+    times = []
+    for program in programs:
+        _, status, usage = os.wait4(program.pid, 0)
+        if status:
+            raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), program.args)
+        times.append(usage.ru_utime + usage.ru_stime)
+    return times[0], times[1]
+
+
 def torch_import(scratch: Path) -> None:
-    print(f"import torch: {added_time([sys.executable, '-c', 'import os, torch; os._exit(0)'], scratch, 9)}")
+    command = [sys.executable, "-W", "ignore", "-c", "import os, torch; os._exit(0)"]
+    added, noise = [], []
+    for number in range(20):
+        order = -1 if number % 2 else 1
+        plain, traced = side_by_side(command, *[{}, shim(scratch)][::order])[::order]
+        added.append((traced - plain) * 1e3)
+        if number % 4 == 0:
+            first, second = side_by_side(command, {}, {})
+            noise.append(abs(second - first) * 1e3)
+    low, middle, high = quantiles(added)
+    print(f"import torch: {middle:+.1f} ms on {plain * 1e3:.0f} ms (quartiles {low:+.1f} and {high:+.1f})")
+    print(f"  two untraced runs differ by {median(noise):.1f} ms")
 
 
 BENCHMARKS: dict[Callable[[Path], None], str | None] = {

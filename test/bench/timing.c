@@ -25,11 +25,15 @@ static void *run_thread(void *number)
 {
     size_t thread = (size_t)number;
     for (size_t at = thread * run.rounds; at < (thread + 1) * run.rounds; at++) {
-        for (size_t way = 0; way < run.ways; way++) {
+        /* Forwards and backwards, from each start, so that no way always follows the same other. */
+        size_t round = at % run.rounds;
+        for (size_t turn = 0; turn < run.ways; turn++) {
+            size_t way = (round / 2 + (round % 2 ? run.ways - turn : turn)) % run.ways;
             pthread_barrier_wait(&run.together);
             run.times[way][at] = run.batch(way, thread);
-            run.added[way][at] = run.times[way][at] - run.times[0][at];
         }
+        for (size_t way = 0; way < run.ways; way++)
+            run.added[way][at] = run.times[way][at] - run.times[0][at];
     }
     return NULL;
 }
