@@ -12,10 +12,16 @@ test-asan: all test-programs
 	$(MAKE) BUILD=$(BUILD)/asan SANITIZE=address,undefined IMAGE_TESTS= all $(UNIT_TESTS:$(BUILD)/%=$(BUILD)/asan/%)
 	BUILD=$(BUILD) test/long/sanitized $(BUILD)/asan $(TESTS)
 
-# ThreadSanitizer must be the allocator, and must be in the program: here, only in the caller.
+# ThreadSanitizer must be the allocator, and must be in the program: here, only in these.
+THREADED := $(addprefix test/programs/,journal/caller pointers/loop blame/cuda)
+THREADED_HELPERS := $(addprefix test/programs/,journal/audit cuda/proc_address)
+THREADED_TESTS := $(RECORDER_TESTS) test/e2e/test_repeats.py \
+	$(addprefix test/e2e/test_blame.py::,test_threads_that_share_a_stream test_each_threads_own_stream)
+
 test-tsan:
-	$(MAKE) BUILD=$(BUILD)/tsan SANITIZE=thread all $(addprefix $(BUILD)/tsan/test/programs/journal/,caller audit)
-	BUILD=$(BUILD)/tsan test/long/sanitized $(BUILD)/tsan -k "not jemalloc and not cuda" $(or $(TESTS),$(RECORDER_TESTS))
+	$(MAKE) BUILD=$(BUILD)/tsan SANITIZE=thread all $(addprefix $(BUILD)/tsan/,$(THREADED) $(THREADED_HELPERS)) \
+		$(FAKE_NVIDIA_DRIVER:$(BUILD)/%=$(BUILD)/tsan/%)
+	BUILD=$(BUILD)/tsan test/long/sanitized $(BUILD)/tsan -k "not jemalloc and not cuda" $(or $(TESTS),$(THREADED_TESTS))
 
 ifdef SANITIZE
 # A sanitizer starts up by calling dlsym() and mmap(), so the hooks which serve those must work before it does.
@@ -44,6 +50,6 @@ $(BUILD)/libcltrace.so: SHIM_LIBS += -l:libubsan.a -l:libstdc++.a -lm
 endif
 
 ifeq ($(SANITIZE),thread)
-$(BUILD)/libcltrace.so $(BUILD)/test/programs/journal/caller: private override CFLAGS += -fsanitize=thread
+$(BUILD)/libcltrace.so $(addprefix $(BUILD)/,$(THREADED)): private override CFLAGS += -fsanitize=thread
 $(BUILD)/obj/test/programs/journal/caller.o: override CFLAGS += -fsanitize=thread
 endif
