@@ -8,7 +8,7 @@ import struct
 
 import pytest
 from harness import problems, report, report_json, traced, unless_sanitized
-from harness.forge import call, chunk, define, forge, frames, head, record, repeated
+from harness.forge import HEADER, call, chunk, define, forge, frames, head, record, repeated
 from harness.journal import CALLER, audit
 
 COMMANDS = [[], ["--json"], ["builds"], ["log", "--failed"], ["memory"]]
@@ -133,3 +133,31 @@ def test_damaged_head_costs_no_call(tmp_path):
     (tmp_path / "sent").write_bytes(bytes(128) + contents[128:])
     found = audit(tmp_path / "sent")
     assert (found.losses, found.writers) == (1, {1: [0, 9000, 9000]})
+
+
+def numbered_chunks():
+    """The name of a call, and then four chunks of one call each."""
+    parts = [define(1, "clFlush"), *(call(1, stream=number) for number in range(1, 5))]
+    return [chunk(number, part) for number, part in enumerate(parts)]
+
+
+def streams_flushed(folder, parts):
+    (folder / "sent").write_bytes(b"".join(parts))
+    return [int(found["arguments"]["stream"], 0) for found in report_json("log", folder / "sent")["calls"]]
+
+
+def test_chunk_header_that_shows_through_a_damaged_frame_swallows_nothing(tmp_path):
+    """zstd stores literals as they are where that is shorter, and a chunk's header then looks like a bare chunk."""
+    framed_head = FRAME_MAGIC + struct.pack("<BQHB", 0xE0, len(head()), len(head()) << 3 | 1, 0) + head()
+    parts = [frames(tmp_path, [contents]) for contents in numbered_chunks()]
+    parts[2] = b"damage" + chunk(2, repeated(call(1, stream=2)))[: HEADER.size]
+    assert streams_flushed(tmp_path, [framed_head, *parts]) == [1, 3, 4]
+
+
+def test_damaged_length_that_ends_at_a_later_frame_swallows_nothing(tmp_path):
+    parts = [bytearray(frames(tmp_path, [contents])) for contents in numbered_chunks()]
+    block_header = slice(6, 9)
+    block = int.from_bytes(parts[2][block_header], "little")
+    assert block_header.stop + (block >> 3) + len(b"sum.") == len(parts[2])
+    parts[2][block_header] = (block + (len(parts[3]) << 3)).to_bytes(3, "little")
+    assert streams_flushed(tmp_path, [head(), *parts]) == [1, 3, 4]

@@ -26,6 +26,7 @@ struct scan {
     uint64_t current_ends; /* where its head says that it ends; 0 if unknown */
     unsigned newer_version, damaged;
     bool is_lost, is_cut;
+    bool is_among_frames; /* the latest chunk was in one */
     uint64_t window_start;
     size_t window_size;
     uint8_t *window;
@@ -110,6 +111,7 @@ static bool add_chunk(struct scan *scan, struct bytes start, struct chunk chunk,
     if (header.kind == CHUNK_HEAD && start.size < sizeof header + sizeof(struct stream_status))
         return false;
 
+    scan->is_among_frames = is_framed;
     struct stream *stream = enter_stream(scan, &header);
     note_time(stream, (struct clock_pair){header.tick, header.time_ns});
     if (header.kind == CHUNK_HEAD) {
@@ -153,7 +155,8 @@ static size_t take_bare_chunk(struct scan *scan, struct bytes bytes, size_t fram
 static bool has_true_size(struct bytes bytes, size_t size)
 {
     static uint8_t contents[REGION_SIZE];
-    bool is_whole = starts_frame(bytes, size, ZSTD_FRAME_MAGIC) || starts_frame(bytes, size, SKIPPABLE_FRAME_MAGIC);
+    bool meets_next = starts_frame(bytes, size, ZSTD_FRAME_MAGIC) || starts_frame(bytes, size, SKIPPABLE_FRAME_MAGIC);
+    bool is_whole = meets_next && !memmem(bytes.data + 1, size - 1, &(uint32_t){ZSTD_FRAME_MAGIC}, sizeof(uint32_t));
     if (!is_whole)
         frame_decode((struct bytes){bytes.data, size}, contents, sizeof contents, &is_whole);
     return is_whole;
@@ -195,9 +198,17 @@ static size_t take_free_space(const struct scan *scan, struct bytes bytes)
     return size;
 }
 
+/* A chunk's header can show through a damaged frame. Among frames, only another process's head can be bare. */
+static bool starts_bare_chunk(const struct scan *scan, struct bytes bytes)
+{
+    __typeof__((struct chunk_header){0}.kind) head = CHUNK_HEAD;
+    return starts_chunk(bytes, 0) &&
+           (!scan->is_among_frames || has_at(bytes, offsetof(struct chunk_header, kind), &head, sizeof head));
+}
+
 static size_t take_next(struct scan *scan, struct bytes bytes)
 {
-    if (starts_chunk(bytes, 0))
+    if (starts_bare_chunk(scan, bytes))
         return take_bare_chunk(scan, bytes, 0);
     if (!starts_frame(bytes, 0, ZSTD_FRAME_MAGIC))
         return take_free_space(scan, bytes);
@@ -214,7 +225,7 @@ static void start_pass(struct scan *scan)
         budget_add_input((uint64_t)status.st_size - scan->size);
     scan->size = (uint64_t)status.st_size;
     scan->offset = scan->window_start = scan->window_size = 0;
-    scan->is_lost = scan->is_cut = false;
+    scan->is_lost = scan->is_cut = scan->is_among_frames = false;
 }
 
 static void scan_all(struct scan *scan)
