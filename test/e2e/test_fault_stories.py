@@ -119,6 +119,7 @@ def in_thread(number, *records):
     return record("THREAD", thread=number) + b"".join(records)
 
 
+PLAIN_REPORT = call(WAIT, {"status": -9999 % 2**32}, event=5)
 LATE_EXITS = {
     "returns": (record("LEAVE"), ["first", "second"]),
     "never returns": (b"", ["first", "second"]),
@@ -137,7 +138,7 @@ def test_a_fault_is_reported_while_another_thread_is_in_a_launch(tmp_path, name)
 
 @pytest.mark.parametrize("leave", [record("LEAVE"), b""], ids=["returns", "never returns"])
 def test_marks_name_a_launch_that_was_still_under_way(tmp_path, leave):
-    report = record("PROGRESS", flags=1, mark=1) + REPORTS["finish"]
+    report = record("PROGRESS", flags=1, mark=1) + PLAIN_REPORT
     records = beginning() + in_thread(2, OPEN_LAUNCH) + in_thread(1, report) + in_thread(2, leave)
     [fault] = found(tmp_path, records, thread=1)
     assert (fault["id"], suspects(fault)) == ("kernel-fault", ["second"])
@@ -147,3 +148,40 @@ def test_a_wait_that_succeeds_after_the_fault_clears_nothing(tmp_path):
     reports = REPORTS["finish"] + call(FINISH, stream=STREAM)
     [fault] = found(tmp_path, beginning() + in_thread(2, OPEN_LAUNCH) + in_thread(1, reports), thread=1)
     assert (fault["id"], suspects(fault)) == ("kernel-fault", ["first"])
+
+
+def test_a_read_that_does_not_wait_leaves_the_fault_open(tmp_path):
+    reports = REPORTS["finish"] + call(READ, stream=STREAM, blocking=0)
+    records = beginning() + in_thread(2, OPEN_LAUNCH) + in_thread(1, reports) + in_thread(2, record("LEAVE"))
+    [fault] = found(tmp_path, records)
+    assert suspects(fault) == ["first", "second"]
+
+
+def test_a_shortage_during_another_threads_launch_is_no_fault(tmp_path):
+    idle, refused = beginning() + call(FINISH, stream=STREAM), record("LEAVE", status=RESOURCES)
+    findings = found(tmp_path, idle + in_thread(2, OPEN_LAUNCH) + in_thread(1, REPORTS["read"]) + in_thread(2, refused))
+    assert findings
+    assert "fault" not in " ".join(ids(findings))
+    assert "an earlier fault" not in " ".join(map(words_of, findings))
+
+
+@pytest.mark.parametrize(
+    "order",
+    ["bad mark report exit", "bad mark exit report", "bad exit mark report", "bad mark report"],
+)
+def test_a_slow_launchs_mark_does_not_clear_what_was_launched_meanwhile(tmp_path, order):
+    """The default stream waits for a blocking one's earlier work, and what came during its launch is not earlier."""
+    names = ["cuStreamCreate", "cuModuleGetFunction", "cuLaunchKernel", "cuStreamSynchronize"]
+    create, look_up, launch, wait = range(len(names))
+    records = b"".join(define(*numbered) for numbered in enumerate(names)) + call(create, {"stream": STREAM}, flags=0)
+    for kernel, name in ((FIRST, b"first"), (SECOND, b"second")):
+        records += call(look_up, {"kernel": kernel}, program=9, name=name)
+    records += in_thread(2, record("ENTER", call=launch, kernel=FIRST, stream=0, mark=1))
+    steps = {
+        "bad": in_thread(1, call(launch, kernel=SECOND, stream=STREAM, mark=2)),
+        "mark": record("PROGRESS", flags=1, mark=1),
+        "report": in_thread(1, call(wait, {"status": 700}, stream=STREAM)),
+        "exit": in_thread(2, record("LEAVE")),
+    }
+    [fault] = found(tmp_path, records + b"".join(steps[name] for name in order.split()), thread=1)
+    assert (fault["id"], suspects(fault)) == ("kernel-fault", ["second"])

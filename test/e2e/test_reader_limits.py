@@ -161,3 +161,15 @@ def test_damaged_length_that_ends_at_a_later_frame_swallows_nothing(tmp_path):
     assert block_header.stop + (block >> 3) + len(b"sum.") == len(parts[2])
     parts[2][block_header] = (block + (len(parts[3]) << 3)).to_bytes(3, "little")
     assert streams_flushed(tmp_path, [head(), *parts]) == [1, 3, 4]
+
+
+@pytest.mark.parametrize(
+    "look",
+    [chunk(2, b""), chunk(1, call(1, stream=2)), chunk(3, call(1, stream=2))],
+    ids=["empty", "like the one before", "like the one after"],
+)
+def test_damaged_frame_that_would_be_passed_over_is_a_stated_loss(tmp_path, look):
+    parts = [frames(tmp_path, [contents]) for contents in numbered_chunks()]
+    parts[2] = frames(tmp_path, [look])[:-4] + parts[2][-4:]
+    assert streams_flushed(tmp_path, [head(), *parts]) == [1, 3, 4]
+    assert "the file is damaged" in report(tmp_path / "sent").stdout

@@ -43,7 +43,7 @@ def test_bundle_keeps_them(fake_driver, tmp_path):
 
 
 def test_definitions_outlast_the_size_cap(fake_driver, tmp_path):
-    result = traced([LOOP, 60000], tmp_path, {**fake_driver.env, "CLTRACE_MAX_SIZE": "1M"})
+    result = traced([LOOP, 60000, "noisy"], tmp_path, {**fake_driver.env, "CLTRACE_MAX_SIZE": "1M"})
     counts = result.verdict()["counts"]
     assert counts["dropped_events"] > 0
     assert 0 < 60000 * LAYERS * THREADS - counts["launches"] <= counts["dropped_events"]

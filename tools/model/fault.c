@@ -18,15 +18,13 @@ static bool is_opencl_fault(const struct process *process, const struct call *ca
 {
     const struct process_state *state = process->state;
     const struct queue *queue = map_get(&state->queues, record_number(call->inputs, FIELD_STREAM));
-    bool is_launching = state->open_launches > 0;
     switch (call->status) {
     case CL_INVALID_COMMAND_QUEUE:
-        return queue &&
-               (state->has_faulted || (waits_for_a_command(state, call) && (is_launching || queue_is_busy(queue))));
+        return queue && (state->has_faulted || (waits_for_a_command(state, call) && queue_is_busy(queue)));
     case CL_OUT_OF_RESOURCES:
-        return state->has_faulted || (waits_for_a_command(state, call) && (is_launching || any_queue_is_busy(process)));
+        return state->has_faulted || (waits_for_a_command(state, call) && any_queue_is_busy(process));
     case CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST:
-        return state->has_faulted || (!state->has_failed_user_event && (is_launching || any_queue_is_busy(process)));
+        return state->has_faulted || (!state->has_failed_user_event && any_queue_is_busy(process));
     default:
         return status_is_fault(API_OPENCL, call->status);
     }

@@ -34,8 +34,7 @@ bool pending_fault_overlaps(const struct process *process, const struct call *ca
 /* What a driver lets succeed after a fault says nothing of which launches had completed. */
 static bool would_clear_candidates(const struct pending_fault *fault, const struct call *call)
 {
-    bool waits = action_is_wait(call->action) || call->action == ACTION_GET_EVENT_STATUS ||
-                 action_copies(call->action) || record_number(call->inputs, FIELD_BLOCKING);
+    bool waits = action_is_wait(call->action) || call->action == ACTION_GET_EVENT_STATUS || waits_for_its_stream(call);
     return call->returned && !call->failed &&
            (call->action == ACTION_DESTROY_CONTEXT || (waits && call->began > fault->position));
 }

@@ -123,8 +123,14 @@ bool queue_has_completed(const struct queue *queue, uint64_t position)
 
 bool queue_is_busy(const struct queue *queue)
 {
-    return queue->flights.count &&
-           !queue_has_completed(queue, queue_flight(queue, queue->flights.count - 1)->call.ended);
+    for (size_t index = queue->flights.count; index-- > 0;) {
+        const struct flight *flight = queue_flight(queue, index);
+        if (queue_has_completed(queue, flight->call.ended))
+            return false;
+        if (!flight->is_done)
+            return true;
+    }
+    return queue->forgotten && !queue_has_completed(queue, queue->forgotten_until);
 }
 
 bool any_queue_is_busy(const struct process *process)
@@ -304,7 +310,7 @@ static void change_context(struct process *process, struct thread *thread, const
     thread->context = handle;
 }
 
-static bool waits_for_its_stream(const struct call *call)
+bool waits_for_its_stream(const struct call *call)
 {
     if (call->api == API_OPENCL)
         return record_number(call->inputs, FIELD_BLOCKING);

@@ -238,6 +238,7 @@ void queue_join_capture(struct queue *queue, struct graph *capture);
 void queues_read_gap(struct process *process);
 const struct context *current_context(struct process *process, const struct call *call); /* NULL if unknown */
 bool context_ends_with(struct process *process, const struct context *context, const struct call *call);
+bool waits_for_its_stream(const struct call *call); /* though it is not a wait, as a blocking read does */
 void queue_call_ends(struct process *process, struct thread *thread, const struct frame *frame);
 
 /* bundled.c */

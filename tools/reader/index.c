@@ -50,6 +50,21 @@ static bool is_damaged(const struct stream *stream, const struct chunk *chunk)
     return !chunk_load(stream, chunk, buffer, &contents);
 }
 
+static bool is_damaged_frame(const struct stream *stream, const struct chunk *chunk)
+{
+    return chunk->is_compressed && !chunk->is_cut && is_damaged(stream, chunk);
+}
+
+void index_add(struct stream *stream, struct chunk chunk)
+{
+    if (chunk.used) {
+        *array_push(&stream->chunks) = chunk;
+    } else {
+        stream->damaged += is_damaged_frame(stream, &chunk);
+        free(chunk.copy);
+    }
+}
+
 /* A kill during a seal leaves a chunk both sealed and open. Damage can give a chunk the number of a sound one. */
 void index_sort(struct stream *stream)
 {
@@ -62,9 +77,11 @@ void index_sort(struct stream *stream)
         if (chunk->journal != last->journal || chunk->number != last->number) {
             *++last = *chunk;
         } else if (!is_seen_again && is_damaged(stream, last)) {
+            stream->damaged += is_damaged_frame(stream, last);
             free(last->copy); // NOLINT(clang-analyzer-unix.Malloc): no two chunks share a copy
             *last = *chunk;
         } else {
+            stream->damaged += !is_seen_again && is_damaged_frame(stream, chunk);
             free(chunk->copy);
         }
     }

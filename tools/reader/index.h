@@ -9,6 +9,9 @@
  */
 bool index_copy_open_chunk(const struct stream *stream, struct chunk *chunk, struct chunk_header *header);
 
+/* Takes over the chunk's copy. One that is empty is left out, or counted as damage if that is why it seems so. */
+void index_add(struct stream *stream, struct chunk chunk);
+
 /* Sorts the chunks by journal and number, and keeps the best of those that share both. */
 void index_sort(struct stream *stream);
 

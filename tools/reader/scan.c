@@ -127,10 +127,7 @@ static bool add_chunk(struct scan *scan, struct bytes start, struct chunk chunk,
         chunk.journal = header.journal;
         chunk.number = header.number;
         chunk.used = header.used;
-        if (header.used)
-            *array_push(&stream->chunks) = chunk;
-        else
-            free(chunk.copy);
+        index_add(stream, chunk);
     } else {
         scan->damaged += is_inside;
     }

@@ -1,6 +1,7 @@
 /*
- * Usage: loop ROUNDS. Two threads repeat launches whose argument is a large structure, in two forms. The
- * structure's second word and the grid's width are the launch's place in its round.
+ * Usage: loop ROUNDS [noisy]. Two threads repeat launches whose argument is a large structure, in two forms. The
+ * structure's second word and the grid's width are the launch's place in its round. If noisy, a fill with a value that
+ * does not compress follows each launch.
  */
 #include <pthread.h>
 #include <stdlib.h>
@@ -18,10 +19,12 @@ static CUcontext context;
 static CUfunction layer;
 static CUdeviceptr values;
 static long rounds;
+static bool is_noisy;
 
 static void *run_rounds(void *unused)
 {
     __typeof__(&cuLaunchKernel) launch = ROUTE("cuLaunchKernel", cuLaunchKernel);
+    __typeof__(&cuMemsetD32) fill = ROUTE("cuMemsetD32", cuMemsetD32);
     MUST(cuCtxSetCurrent, context);
     for (long number = 0; number < rounds * LAYERS; number++) {
         unsigned place = (unsigned)(number % LAYERS) + 1;
@@ -32,6 +35,8 @@ static void *run_rounds(void *unused)
             MUST(cuLaunchKernelEx, &configuration, layer, arguments, NULL);
         else if (launch(layer, place, 1, 1, 1, 1, 1, 0, NULL, arguments, NULL) != CUDA_SUCCESS)
             exit(1);
+        if (is_noisy && fill(values, (unsigned)random(), 1) != CUDA_SUCCESS)
+            exit(1);
     }
     MUST(cuCtxSynchronize);
     return unused;
@@ -41,7 +46,8 @@ int main(int count, char **words)
 {
     CUmodule module;
     pthread_t other;
-    rounds = count == 2 ? strtol(words[1], NULL, 10) : 0;
+    rounds = count > 1 ? strtol(words[1], NULL, 10) : 0;
+    is_noisy = count > 2;
     start_driver();
     MUST(cuCtxGetCurrent, &context);
     MUST(cuModuleLoadData, &module, code);
