@@ -165,11 +165,18 @@ def test_damaged_length_that_ends_at_a_later_frame_swallows_nothing(tmp_path):
 
 @pytest.mark.parametrize(
     "look",
-    [chunk(2, b""), chunk(1, call(1, stream=2)), chunk(3, call(1, stream=2))],
-    ids=["empty", "like the one before", "like the one after"],
+    [
+        chunk(2, b""),
+        chunk(1, call(1, stream=2)),
+        chunk(3, call(1, stream=2)),
+        chunk(2, call(1, stream=2)).replace(b"cltrace\0\1", b"cltrace\0\2"),
+        chunk(2, call(1, stream=2))[:16] + b"stranger" + chunk(2, call(1, stream=2))[24:],
+    ],
+    ids=["empty", "like the one before", "like the one after", "a newer format", "another process"],
 )
-def test_damaged_frame_that_would_be_passed_over_is_a_stated_loss(tmp_path, look):
+def test_damaged_frame_that_looks_like_something_else_is_a_stated_loss(tmp_path, look):
     parts = [frames(tmp_path, [contents]) for contents in numbered_chunks()]
     parts[2] = frames(tmp_path, [look])[:-4] + parts[2][-4:]
     assert streams_flushed(tmp_path, [head(), *parts]) == [1, 3, 4]
     assert "the file is damaged" in report(tmp_path / "sent").stdout
+    assert report_json(tmp_path / "sent")["counts"]["processes"] == 1

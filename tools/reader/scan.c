@@ -148,15 +148,33 @@ static size_t take_bare_chunk(struct scan *scan, struct bytes bytes, size_t fram
     return added || scan->is_cut ? frame_header + start.size : 0;
 }
 
+static bool passes_checksum(struct bytes frame)
+{
+    static uint8_t contents[REGION_SIZE];
+    bool is_whole;
+    frame_decode(frame, contents, sizeof contents, &is_whole);
+    return is_whole;
+}
+
 /* A damaged length would swallow the frames that follow. Checksums are slow, so only a doubtful frame's is tried. */
 static bool has_true_size(struct bytes bytes, size_t size)
 {
-    static uint8_t contents[REGION_SIZE];
     bool meets_next = starts_frame(bytes, size, ZSTD_FRAME_MAGIC) || starts_frame(bytes, size, SKIPPABLE_FRAME_MAGIC);
-    bool is_whole = meets_next && !memmem(bytes.data + 1, size - 1, &(uint32_t){ZSTD_FRAME_MAGIC}, sizeof(uint32_t));
-    if (!is_whole)
-        frame_decode((struct bytes){bytes.data, size}, contents, sizeof contents, &is_whole);
-    return is_whole;
+    return (meets_next && !memmem(bytes.data + 1, size - 1, &(uint32_t){ZSTD_FRAME_MAGIC}, sizeof(uint32_t))) ||
+           passes_checksum((struct bytes){bytes.data, size});
+}
+
+/* Whether believing a frame's header would change more than its own records: the format, the process or its clock. */
+static bool has_wide_effect(const struct scan *scan, struct bytes start)
+{
+    struct chunk_header header;
+    const struct stream *stream = scan->current;
+    if (!stream || start.size < sizeof header)
+        return true;
+    memcpy(&header, start.data, sizeof header);
+    bool is_late = stream->status.end != STREAM_OPEN && header.tick > stream->latest.tick;
+    return header.version != TRACE_VERSION || header.kind != CHUNK_RECORDS || header.stream != stream->id || is_late ||
+           header.tick < stream->earliest.tick;
 }
 
 static size_t take_frame(struct scan *scan, struct bytes bytes)
@@ -173,8 +191,10 @@ static size_t take_frame(struct scan *scan, struct bytes bytes)
     bool is_whole;
     struct chunk chunk = {
         .offset = scan->offset, .stored_size = (uint32_t)bytes.size, .is_compressed = true, .is_cut = is_cut};
-    bool added =
-        add_chunk(scan, (struct bytes){start, frame_decode(bytes, start, sizeof start, &is_whole)}, chunk, true);
+    struct bytes decoded = {start, frame_decode(bytes, start, sizeof start, &is_whole)};
+    if (!is_cut && has_wide_effect(scan, decoded) && !passes_checksum(bytes))
+        return 0;
+    bool added = add_chunk(scan, decoded, chunk, true);
     scan->is_cut = is_cut;
     return added || is_cut ? bytes.size : 0;
 }
