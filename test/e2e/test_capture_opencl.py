@@ -156,6 +156,8 @@ def test_a_binary_from_pyopencls_cache(scenario):
     command = [python, ROOT / "test/programs/opencl/fill.py", scenario.write("fill.cl", GOOD_SOURCE)]
     environment = scenario.environment("there", XDG_CACHE_HOME=scenario.root, PYOPENCL_NO_CACHE=None, **CAPTURE_ALL)
     cold, warm = (traced(command, scenario.root, environment).trace for _ in range(2))
+    if not list(scenario.root.glob("pyopencl/*/*/binary")):
+        pytest.skip("this release of pyopencl leaves caching to PoCL")
     assert [part["kind"] for part in report_json("builds", warm)["builds"][0]["inputs"]] == ["binary"]
     assert results_of(scenario.replay(warm)) == results_of(scenario.replay(cold)) == [("fill", "match")]
 

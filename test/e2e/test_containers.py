@@ -52,7 +52,7 @@ def test_shim_says_when_its_trace_will_go_with_the_container(tmp_path):
     unshare = ["unshare", "--mount", "--map-root-user", "sh", "-c"]
     if refusal := run([*unshare, mount], cwd=tmp_path).stderr:
         pytest.skip(f"needs an overlay in a user namespace: {refusal.strip()}")
-    inside = "for folder in /tmp /volume; do CLTRACE_OUTPUT=$folder LD_PRELOAD=/libcltrace.so app; done"
+    inside = "for folder in /tmp /volume; do CLTRACE_OUTPUT=$folder LD_PRELOAD=/libcltrace.so /bin/app; done"
     script = f"{mount} && cp {SHIM} root && exec unshare --root=root /bin/sh -c '{inside}'"
     lost, kept = run([*unshare, script], {"CLTRACE_QUIET": None}, cwd=tmp_path).stderr.splitlines()
     assert lost.startswith("cltrace: recording to /tmp/") and "throw-away layer" in lost

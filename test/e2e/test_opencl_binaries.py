@@ -2,7 +2,7 @@
 
 import pytest
 from harness import problems, report_json
-from harness.opencl import GOOD_SOURCE, RESULT, STEPS, Pocl, only_error
+from harness.opencl import GOOD_SOURCE, RESULT, STEPS, Pocl, only_error, pocl_release
 
 
 @pytest.fixture
@@ -53,6 +53,8 @@ def test_cut_binary_is_traced_to_its_build(pocl, first_run):
 
 
 def test_another_device(pocl, first_run):
+    if pocl_release() >= 6:
+        pytest.skip("this release of PoCL runs one binary on both of its CPU devices")
     result = pocl.steps("binary", "kernel.bin", "exit", 1, POCL_DEVICES="basic")
     assert "probably for another device or driver" in only_error(result.verdict(), "bad-cached-binary")
     words = only_error(report_json(result.trace, first_run.trace), "bad-cached-binary")

@@ -1,5 +1,6 @@
 """Running OpenCL programs on PoCL."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -51,6 +52,11 @@ class Pocl:
 
     def steps(self, *words, **variables):
         return self.compare([STEPS, *words], **variables)
+
+
+def pocl_release():
+    listing = run(["clinfo", "--raw", "--prop", "CL_PLATFORM_VERSION"], {"OCL_ICD_VENDORS": POCL_ICD}).stdout
+    return int(re.search(r" PoCL (\d+)\.", listing, re.IGNORECASE)[1])
 
 
 def only_error(verdict, cause):

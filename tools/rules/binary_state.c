@@ -30,15 +30,17 @@ static enum binary_state pocl_state(struct bytes binary)
         VERSION_AT = 16,
         KERNELS_AT = 20,
         FILES_AT = 32,
-        HEADER_SIZE = 77,
-        KNOWN_VERSION = 9
+        SHORTEST_HEADER = 77,
     };
-    if (binary.size < HEADER_SIZE)
+    if (binary.size < SHORTEST_HEADER)
         return BINARY_CUT_SHORT;
-    if (number_at(binary, VERSION_AT, 4) != KNOWN_VERSION)
+    uint64_t version = number_at(binary, VERSION_AT, 4);
+    if (version != 9 && version != 11)
         return BINARY_UNKNOWN;
+    size_t offset = version == 9 ? SHORTEST_HEADER : SHORTEST_HEADER + sizeof(uint64_t);
+    if (binary.size < offset)
+        return BINARY_CUT_SHORT;
     uint64_t files = number_at(binary, FILES_AT, 4), parts = files + number_at(binary, KERNELS_AT, 4);
-    size_t offset = HEADER_SIZE;
     for (uint64_t part = 0; part < parts; part++) {
         if (binary.size - offset < 8)
             return BINARY_CUT_SHORT;

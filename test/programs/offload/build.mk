@@ -48,7 +48,7 @@ $(OFFLOAD_PROGRAMS)/driver/libcuda.so.1: $(BUILD)/obj/$(OFFLOAD_SOURCES)/plain_l
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $^ -Wl,-soname,$(@F),-Bsymbolic,-z,defs -ldl -lpthread
 
-ifneq ($(wildcard $(shell $(OFFLOAD_CC) -print-file-name=accel/nvptx-none/mkoffload)),)
+ifneq ($(wildcard $(shell $(OFFLOAD_CC) -print-prog-name=accel/nvptx-none/mkoffload)),)
 OFFLOAD_TEST_PROGRAMS := $(OFFLOAD_RUNTIME) $(OFFLOAD_DIRECTIVES) $(FAKE_NVIDIA_DRIVER) \
 	$(addprefix $(OFFLOAD_PROGRAMS)/,accumulator libsolver.so libwheel.so driver/libcuda.so.1)
 endif
