@@ -25,6 +25,9 @@ static CUresult refuse(void)
 UNUSED_CALL(cuEventElapsedTime);
 UNUSED_CALL(cuLinkAddData);
 UNUSED_CALL(cuLinkCreate);
+UNUSED_CALL(cuMemcpy2DUnaligned_v2);
+UNUSED_CALL(cuMemcpy2D_v2);
+UNUSED_CALL(cuMemcpy3D_v2);
 UNUSED_CALL(cuStreamAddCallback);
 
 CUresult cuMemGetAddressRange(CUdeviceptr *base, size_t *size, CUdeviceptr address)
