@@ -155,9 +155,11 @@ def test_device_is_hidden(offload):
 
 
 def test_plugin_refuses_the_driver(fake_driver):
-    """The plain fake lacks functions that the plugin wants, as an old driver does."""
-    result = searching(fake_driver, FAKE_FOLDER).trace([OPENACC, "openacc"], SUM)
-    assert "its plugin found no device" in only_problem(result, "offload-fell-back")
+    """The plain fake lacks functions that the plugin wants, as an old driver does. GCC 14 then exits; 12 goes on."""
+    result = traced_like_untraced([OPENACC, "openacc"], fake_driver.scratch, searching(fake_driver, FAKE_FOLDER).env)
+    words = only_problem(result, "offload-fell-back")
+    assert "its plugin rejected the driver" in words
+    assert ("used the host" in words) == (result.stdout == SUM)
 
 
 def test_no_device_code(offload):

@@ -23,6 +23,7 @@ enum obstacle_kind {
     OBSTACLE_PLUGIN,
     OBSTACLE_PLUGIN_REJECTED,
     OBSTACLE_DRIVER,
+    OBSTACLE_DRIVER_REJECTED,
     OBSTACLE_INITIALISATION,
     OBSTACLE_NO_DEVICE,
     OBSTACLE_NO_IMAGE,
@@ -116,7 +117,10 @@ static struct obstacle follow_plugin(const struct process *process, const struct
         obstacle.load = driver;
     } else if (obstacle.plugin->type == OFFLOAD_NVIDIA && !has_cuda_device(process)) {
         obstacle.call = failed_initialisation(process);
-        obstacle.kind = obstacle.call ? OBSTACLE_INITIALISATION : OBSTACLE_NO_DEVICE;
+        bool was_started = process->last_success[ACTION_INITIALISE] || !driver;
+        obstacle.kind = obstacle.call ? OBSTACLE_INITIALISATION
+                        : was_started ? OBSTACLE_NO_DEVICE
+                                      : OBSTACLE_DRIVER_REJECTED;
     } else if (runtime->first_region && !has_image_for(runtime, obstacle.plugin)) {
         obstacle.kind = OBSTACLE_NO_IMAGE;
     }
@@ -177,6 +181,11 @@ static const char *describe_obstacle(struct finding *finding, const struct proce
         finding_fix(finding, "install the GPU's driver%s, or add the folder of %s to LD_LIBRARY_PATH",
                     process->container ? " on the host and give the container the GPU" : "", load->name);
         return phrase("its plugin could not load %s", load->name);
+    case OBSTACLE_DRIVER_REJECTED:
+        finding_evidence(finding, "the plugin loaded the driver and never called cuInit, as it does when a function is "
+                                  "missing; GCC 14's then ends the program");
+        finding_fix(finding, "update the GPU's driver; `cltrace-report libs` shows which copy was loaded");
+        return "its plugin rejected the driver";
     case OBSTACLE_NO_IMAGE:
         finding_fix(finding, "install GCC's offload compiler, and compile and link with -foffload=%s",
                     obstacle->plugin->target);
@@ -194,7 +203,8 @@ static void describe(struct finding *finding, const struct process *process, con
                      const struct obstacle *obstacle)
 {
     const struct call *work = runtime->first_work, *result = runtime->host_result;
-    bool gave_up = finding->severity == SEVERITY_ERROR;
+    bool gave_up =
+        finding->severity == SEVERITY_ERROR || (obstacle->kind == OBSTACLE_DRIVER_REJECTED && process_failed(process));
     finding_evidence(finding, "the runtime is %s", runtime->library->path);
     finding_title(finding, "%s %s, because %s", library_label(runtime->library),
                   gave_up ? "found no GPU to offload to" : "used the host instead of a GPU",
