@@ -118,14 +118,11 @@ def trace_and_verdict(scratch: Path) -> None:
     print(f"  at ten times the calls: {longer:.1f} times the time, {larger:.2f} times the memory")
 
 
-def added_time(command: Command, scratch: Path, rounds: int) -> str:
-    pairs = [(seconds_and_memory(command, {})[0], seconds_and_memory(command, shim(scratch))[0]) for _ in range(rounds)]
-    added = median(traced - plain for plain, traced in pairs)
-    return f"{added * 1e3:+.2f} ms on {median(plain for plain, _ in pairs) * 1e3:.2f} ms"
-
-
 def start_up(scratch: Path) -> None:
-    print(f"start-up of /bin/true: {added_time(['/bin/true'], scratch, 301)}")
+    command = ["/bin/true"]
+    pairs = [(seconds_and_memory(command, {})[0], seconds_and_memory(command, shim(scratch))[0]) for _ in range(301)]
+    added = median(traced - plain for plain, traced in pairs)
+    print(f"start-up of /bin/true: {added * 1e3:+.2f} ms on {median(plain for plain, _ in pairs) * 1e3:.2f} ms")
 
 
 def side_by_side(command: Command, first: Variables, second: Variables) -> tuple[float, float]:

@@ -64,12 +64,6 @@ static void note_level(struct levels *levels, uint64_t time_ns, uint64_t bytes)
     *array_push(&levels->list) = (struct level){time_ns > last.time_ns ? time_ns : last.time_ns, bytes};
 }
 
-static bool waits(const struct call *call)
-{
-    return call->action == ACTION_WAIT_CONTEXT || call->action == ACTION_WAIT_STREAM ||
-           call->action == ACTION_WAIT_EVENT;
-}
-
 static struct process_history *latest(struct history *history)
 {
     return &history->processes.items[history->processes.count - 1];
@@ -93,7 +87,7 @@ static void on_call(void *context, const struct process *process, const struct c
         span.kind = work.launch ? SPAN_LAUNCH : SPAN_COPY;
         span.number = work.launch ? work.launch : call->number;
         span.name = work.name;
-    } else if (waits(call)) {
+    } else if (action_is_wait(call->action)) {
         span.lane = LANE_WAITS, span.kind = SPAN_WAIT;
         span.name = tracks_name(&history->tracks, call->name);
     } else {
