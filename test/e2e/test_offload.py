@@ -157,6 +157,7 @@ def test_device_is_hidden(offload):
 def test_plugin_refuses_the_driver(fake_driver):
     """The plain fake lacks functions that the plugin wants, as an old driver does. GCC 14 then exits; 12 goes on."""
     result = traced_like_untraced([OPENACC, "openacc"], fake_driver.scratch, searching(fake_driver, FAKE_FOLDER).env)
+    assert (result.returncode, result.stdout) == ((1, "") if "is missing 'cu" in result.stderr else (0, SUM))
     words = only_problem(result, "offload-fell-back")
     assert "its plugin rejected the driver" in words
     assert ("used the host" in words) == (result.stdout == SUM)
