@@ -13,7 +13,10 @@ $(STAND_INS): shim/link.mk
 
 # zstd and LZ4 are linked statically and hidden, so that they never stand in for the program's own copies.
 SHIM_LIBS := -l:libzstd.a -l:liblz4.a
-$(BUILD)/libcltrace.so: $(SHIM_OBJECTS) $(BUILD)/libcommon.a $(STAND_INS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $(filter-out $(STAND_INS),$^) $(SHIM_LIBS) \
-		-Wl,-soname,libcltrace.so -Wl,-z,now,-z,defs,-z,nodelete -Wl,--exclude-libs,ALL -Wl,--gc-sections \
-		-Wl,--no-as-needed $(STAND_INS)
+SHIM_PARTS := $(SHIM_OBJECTS) $(BUILD)/libcommon.a $(STAND_INS)
+LINK_SHIM = $(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $(filter-out $(STAND_INS),$^) $(SHIM_LIBS) \
+	-Wl,-soname,libcltrace.so -Wl,-z,now,-z,defs,-z,nodelete -Wl,--exclude-libs,ALL -Wl,--gc-sections \
+	-Wl,--no-as-needed $(STAND_INS)
+
+$(BUILD)/libcltrace.so: $(SHIM_PARTS)
+	$(LINK_SHIM)

@@ -109,7 +109,7 @@ static uintptr_t *event_argument(struct call *call)
 
 void events_launch_begins(struct call *call)
 {
-    struct functions *found = &functions[call->binding - bindings];
+    struct functions *found = &functions[call->binding->index];
     if (!found->ask) {
         found->set_callback = SIBLING(call, clSetEventCallback);
         found->release = SIBLING(call, clReleaseEvent);
@@ -127,7 +127,7 @@ void events_launch_begins(struct call *call)
 /* The program's own event is not retained, so that its reference count stays the program's. */
 void events_launch_returned(struct call *call)
 {
-    const struct functions *found = &functions[call->binding - bindings];
+    const struct functions *found = &functions[call->binding->index];
     cl_event event = (cl_event)call_output(call, FIELD_EVENT);
     bool is_shims_own = *event_argument(call) == (uintptr_t)&call->mark.event;
     if (is_shims_own)

@@ -9,7 +9,7 @@
 
 #include "shim/blame/counters.h"
 #include "shim/blame/marks.h"
-#include "shim/call/binding.h"
+#include "shim/call/thunks.h"
 #include "shim/record/known.h"
 #include "shim/record/recorder.h"
 
@@ -33,7 +33,7 @@ void streams_reset(void)
 
 static const struct marker *marker_for(const struct call *call)
 {
-    const struct marker **slot = &markers[call->binding - bindings];
+    const struct marker **slot = &markers[call->binding->index];
     const struct marker *marker = __atomic_load_n(slot, __ATOMIC_ACQUIRE);
     if (!marker) {
         marker = call->binding->info->api == API_HIP ? hip_marker_create(call) : cuda_marker_create(call);

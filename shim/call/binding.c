@@ -2,26 +2,46 @@
 
 #include "base/bytes.h"
 #include "shim/call/handlers.h"
+#include "shim/call/held.h"
+#include "shim/call/pointers.h"
+#include "shim/record/settings.h"
 
 struct binding bindings[THUNK_COUNT];
 static unsigned bindings_taken;
+
+/* Whether recording it is no more than writing down its arguments, and knowing the memory that they point to. */
+static bool takes_only_numbers(const struct binding *binding)
+{
+    for (unsigned i = 0; i < binding->count; i++) {
+        enum passing passing = binding->info->parameters[i].passing;
+        if (passing != PASS_WORD && passing != PASS_INT && passing != PASS_IGNORED)
+            return false;
+    }
+    return !held_concerns(binding->info->action) && !pointers_need_more_than_map(binding->info);
+}
 
 static enum way way_of(const struct binding *binding)
 {
     const struct call_info *info = binding->info;
     bool returns_status =
         binding->status_index < 0 && !(info->traits & (TRAIT_RETURNS_NOTHING | TRAIT_RETURNS_POINTER));
-    if (info->policy == POLICY_ON_FAILURE && !binding->handler && returns_status && binding->count <= 6)
+    bool is_plain = !binding->handler && returns_status && binding->count <= 6;
+    if (is_plain && info->policy == POLICY_ON_FAILURE)
         return WAY_QUERY;
-    if (binding->handler && binding->handler->after)
+    if (settings.blame || settings.capture)
         return WAY_LONG;
-    return strcmp(info->name, "cuLaunchKernel") == 0   ? WAY_LAUNCH
-           : strcmp(info->name, "clSetKernelArg") == 0 ? WAY_SET_ARGUMENT
-                                                       : WAY_LONG;
+    if (is_plain && info->policy == POLICY_ROUTINE && takes_only_numbers(binding))
+        return WAY_NUMBERS;
+    return strcmp(info->name, "cuLaunchKernel") == 0        ? WAY_LAUNCH
+           : strcmp(info->name, "cuLaunchKernelEx") == 0    ? WAY_CONFIGURED_LAUNCH
+           : strcmp(info->name, "cuKernelGetFunction") == 0 ? WAY_GET_FUNCTION
+           : strcmp(info->name, "clSetKernelArg") == 0      ? WAY_SET_ARGUMENT
+                                                            : WAY_LONG;
 }
 
 static void describe(struct binding *binding, const struct call_info *info, const char *suffix)
 {
+    binding->index = (uint16_t)(binding - bindings);
     binding->info = info;
     binding->handler = handler_for(info);
     binding->suffix = suffix;

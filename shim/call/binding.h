@@ -3,8 +3,9 @@
 
 #include "shim/call/call.h"
 #include "shim/call/thunks.h"
+#include "shim/hot.h"
 
-extern struct binding bindings[THUNK_COUNT];
+extern struct binding bindings[THUNK_COUNT] DIRECT;
 
 /* What to call in place of `real`: `real` itself if the name is not traced, it is a wrapper, or none is left. */
 void *binding_wrap(const char *name, void *real);

@@ -18,25 +18,35 @@ struct call_handler {
 enum way {
     WAY_LONG,
     WAY_QUERY,
+    WAY_GET_FUNCTION,
     WAY_SET_ARGUMENT,
+    WAY_NUMBERS,
     WAY_LAUNCH,
+    WAY_CONFIGURED_LAUNCH,
 };
 
-/* One (call, real address) pair. Bindings are never freed. */
+/* One (call, real address) pair. Bindings are never freed. The short ways read only the first cache line. */
 struct binding {
-    void *real;
+    _Alignas(64) void *real;
     const struct call_info *info;
     const struct call_handler *handler; /* may be NULL */
     const char *suffix;                 /* one of call_suffixes */
     unsigned defined_in;                /* the recorder's generation whose trace has its definition */
+    uint16_t index;                     /* in `bindings`, and the id of that definition */
     uint8_t count;                      /* of parameters */
     int8_t status_index;                /* of an OpenCL errcode_ret, or -1 */
     bool has_outputs;
-    enum way way;
+    uint8_t way;                          /* an `enum way` */
     uint8_t input_count, leading_numbers; /* parameters up to the last recorded input; those that begin as numbers */
     uint16_t int_places;                  /* a bit for each parameter of 32 bits */
     uint8_t fields[MAX_PARAMETERS];
     uint8_t places[UINT8_MAX + 1]; /* by field: the index of its first parameter, plus one */
+};
+
+/* A launch's argument bytes as they were recorded. */
+struct launch_arguments {
+    struct bytes packed;
+    const struct kernel_layout *layout; /* may be NULL */
 };
 
 struct call {
@@ -49,11 +59,12 @@ struct call {
     uintptr_t arguments[MAX_PARAMETERS];
     unsigned count;
 
-    struct record_writer record;   /* the entry in `before`, the exit in `after` */
-    bool wants_site;               /* `before` may set this to record the call stack */
-    void *memo;                    /* from `before` to `after` */
-    struct bytes launch_arguments; /* `before` sets this for a CUDA or HIP launch */
-    struct held *held;             /* the memory that it makes or frees */
+    struct record_writer record;              /* the entry in `before`, the exit in `after` */
+    bool wants_site;                          /* `before` may set this to record the call stack */
+    void *memo;                               /* from `before` to `after` */
+    struct launch_arguments launch_arguments; /* `before` sets this for a CUDA or HIP launch */
+    uint64_t fingerprint;                     /* of a launch, if its short way got that far */
+    struct held *held;                        /* the memory that it makes or frees */
 
     struct {
         uint64_t number; /* 0 unless this is a launch under CLTRACE_BLAME */

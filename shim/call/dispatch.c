@@ -8,6 +8,7 @@
 #include "shim/call/arguments.h"
 #include "shim/call/binding.h"
 #include "shim/call/held.h"
+#include "shim/call/launch_arguments.h"
 #include "shim/call/nesting.h"
 #include "shim/call/pointers.h"
 #include "shim/call/repeats.h"
@@ -113,7 +114,7 @@ static void define(struct binding *binding)
     uint8_t buffer[sizeof name + 64];
     snprintf(name, sizeof name, "%s%s", binding->info->name, binding->suffix);
     struct record_writer record = record_begin(RECORD_DEFINITION, buffer, sizeof buffer);
-    record_put_number(&record, FIELD_ID, (uint64_t)(binding - bindings));
+    record_put_number(&record, FIELD_ID, binding->index);
     record_put_number(&record, FIELD_API, binding->info->api);
     record_put_number(&record, FIELD_ADDRESS, (uintptr_t)binding->real);
     record_put_bytes(&record, FIELD_NAME, bytes_of(name));
@@ -134,7 +135,7 @@ static inline void begin_entry(struct call *call, struct binding *binding, uint8
     if (__atomic_load_n(&binding->defined_in, __ATOMIC_ACQUIRE) != recorder_generation)
         define(binding);
     begin_record(call, RECORD_ENTER, scratch, depth);
-    record_put_number(&call->record, FIELD_CALL, (uint64_t)(binding - bindings));
+    record_put_number(&call->record, FIELD_CALL, binding->index);
     arguments_record_inputs(call);
 }
 
@@ -152,7 +153,7 @@ static bool count_failure(const struct call *call)
     if (!is_part_of_every_run(call))
         recorder_note_failure();
     limits_record_refusal(call);
-    uint64_t key = (uint64_t)(call->binding - bindings) << 32 | (uint32_t)call->status;
+    uint64_t key = (uint64_t)call->binding->index << 32 | (uint32_t)call->status;
     uintptr_t count = known_get(&failure_counts, key);
     if (count >= NOTABLE_FAILURES)
         return false;
@@ -202,11 +203,12 @@ static inline uint8_t *prepare(void)
 /* Blame and capture go on to read the entry. The addresses in a repeated one were noted the first time. */
 static void finish_launch_entry(struct call *call)
 {
-    uint64_t hash = call->wants_site || settings.blame || settings.capture ? 0 : repeat_hash(&call->record);
+    bool may_repeat = !call->wants_site && !settings.blame && !settings.capture;
+    uint64_t hash = may_repeat ? call->fingerprint ?: repeat_hash(&call->record) : 0;
     if (repeat_shorten(&call->record, hash))
         return;
-    address_map_note_words(call->launch_arguments);
-    if (repeat_is_due(hash))
+    launch_arguments_note(call->launch_arguments);
+    if (repeat_is_due(hash, (size_t)(call->record.at - call->record.start)))
         repeat_define(&call->record, hash);
 }
 
@@ -227,7 +229,7 @@ static inline void record_around(struct call *call, struct binding *binding, uns
         }
         if (held_concerns(binding->info->action))
             held_call_begins(call, site);
-        if (call->launch_arguments.size)
+        if (call->launch_arguments.packed.size || call->fingerprint)
             finish_launch_entry(call);
         if (settings.blame)
             blame_call_begins(call);
@@ -235,7 +237,7 @@ static inline void record_around(struct call *call, struct binding *binding, uns
         if (settings.capture)
             capture_call_begins(call);
         nesting.frames[depth] = (uintptr_t)call->frame;
-        nesting.calls[depth] = (uint16_t)(binding - bindings);
+        nesting.calls[depth] = binding->index;
         nesting.depth = depth + 1;
     }
     this_thread.busy = false;
@@ -267,7 +269,7 @@ static inline void record_around(struct call *call, struct binding *binding, uns
 
 static inline void write_finished(struct call *call, uint8_t *scratch, unsigned depth, void (*after)(struct call *))
 {
-    begin_entry(call, &bindings[call->binding - bindings], scratch, depth);
+    begin_entry(call, &bindings[call->binding->index], scratch, depth);
     recorder_write(&call->record, RETAIN_ROUTINE);
     write_exit(call, scratch, depth, RETAIN_ROUTINE, after);
 }
@@ -307,30 +309,30 @@ static inline bool is_recorded_afterwards(const struct binding *binding)
     return binding->info->policy == POLICY_ON_FAILURE || binding->info->policy == POLICY_WHEN_ANSWERED;
 }
 
-static inline void describe_call(struct call *call, struct binding *binding, const uintptr_t *registers,
-                                 const uintptr_t *stack, const void *caller)
+static inline void describe_call(struct call *call, struct binding *binding, const struct arrival *arrival)
 {
     /* In parts, since the instruction that clears a structure of this size is slow to start. */
     call->binding = binding;
-    call->caller = caller;
-    call->frame = registers;
+    call->caller = arrival->caller;
+    call->frame = arrival;
     call->target = binding->real;
     call->count = binding->count;
     memset(&call->wants_site, 0, sizeof *call - offsetof(struct call, wants_site));
     for (unsigned i = 0; i < REGISTER_ARGUMENTS; i++)
-        call->arguments[i] = ((const volatile uintptr_t *)registers)[i];
-    memset(call->arguments + REGISTER_ARGUMENTS, 0, (MAX_PARAMETERS - REGISTER_ARGUMENTS) * sizeof *stack);
+        call->arguments[i] = ((const volatile uintptr_t *)arrival->registers)[i];
+    memset(call->arguments + REGISTER_ARGUMENTS, 0, (MAX_PARAMETERS - REGISTER_ARGUMENTS) * sizeof *call->arguments);
     for (unsigned i = REGISTER_ARGUMENTS; i < call->count; i++)
-        call->arguments[i] = ((const volatile uintptr_t *)stack)[i - REGISTER_ARGUMENTS];
+        call->arguments[i] = ((const volatile uintptr_t *)arrival->stack)[i - REGISTER_ARGUMENTS];
 }
 
-uintptr_t dispatch_call(struct binding *binding, const uintptr_t *registers, const uintptr_t *stack, const void *caller)
+uintptr_t dispatch_call(struct binding *binding, const struct arrival *arrival, uint64_t fingerprint)
 {
     struct call call;
-    describe_call(&call, binding, registers, stack, caller);
+    describe_call(&call, binding, arrival);
+    call.fingerprint = fingerprint;
     if (this_thread.busy)
         return invoke(&call);
-    unsigned depth = depth_at((uintptr_t)registers);
+    unsigned depth = depth_at((uintptr_t)arrival);
     if (depth >= DEEPEST_NESTING)
         return invoke(&call);
 
@@ -346,12 +348,11 @@ uintptr_t dispatch_call(struct binding *binding, const uintptr_t *registers, con
     return call.result;
 }
 
-void dispatch_record_exit(struct binding *binding, const uintptr_t *registers, const uintptr_t *stack,
-                          const void *caller, int32_t status)
+void dispatch_record_exit(struct binding *binding, const struct arrival *arrival, int32_t status)
 {
     int program_errno = errno;
     struct call call;
-    describe_call(&call, binding, registers, stack, caller);
+    describe_call(&call, binding, arrival);
     call.status = status;
     call.failed = status_is_failure(binding->info->api, status);
     uint8_t *scratch = recorder_scratch();
@@ -360,14 +361,13 @@ void dispatch_record_exit(struct binding *binding, const uintptr_t *registers, c
     errno = program_errno;
 }
 
-void dispatch_record_failed_query(struct binding *binding, const uintptr_t *registers, const uintptr_t *stack,
-                                  const void *caller, int32_t status)
+void dispatch_record_afterwards(struct binding *binding, const struct arrival *arrival, int32_t status)
 {
     struct call call;
-    describe_call(&call, binding, registers, stack, caller);
+    describe_call(&call, binding, arrival);
     call.status = status;
     call.failed = status_is_failure(binding->info->api, status);
-    unsigned depth = this_thread.busy ? DEEPEST_NESTING : depth_at((uintptr_t)registers);
+    unsigned depth = this_thread.busy ? DEEPEST_NESTING : depth_at((uintptr_t)arrival);
     if (depth < DEEPEST_NESTING)
         record_afterwards(&call, binding, depth);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "shim/call/call.h"
+#include "shim/call/thunks.h"
 
 void dispatch_start(void);
 
@@ -14,14 +15,11 @@ void dispatch_record_outcome(struct call call, int32_t status, void (*after)(str
 /* The innermost recorded call that this thread is in; NULL if none, or in the shim's own code. */
 const struct call_info *dispatch_current_call(void);
 
-/* Makes a call and records it as its row says. The arguments are those of call_dispatch(). */
-uintptr_t dispatch_call(struct binding *binding, const uintptr_t *registers, const uintptr_t *stack,
-                        const void *caller);
+/* Makes a call and records it as its row says. A launch's `fingerprint`, unless 0, names it among the repeats. */
+uintptr_t dispatch_call(struct binding *binding, const struct arrival *arrival, uint64_t fingerprint);
 
 /* Records the exit of an outermost routine call whose entry was written elsewhere. The thread must be busy. */
-void dispatch_record_exit(struct binding *binding, const uintptr_t *registers, const uintptr_t *stack,
-                          const void *caller, int32_t status);
+void dispatch_record_exit(struct binding *binding, const struct arrival *arrival, int32_t status);
 
-/* Records a call that is recorded only when it fails, after it has returned this status. */
-void dispatch_record_failed_query(struct binding *binding, const uintptr_t *registers, const uintptr_t *stack,
-                                  const void *caller, int32_t status);
+/* Does what remains to do for a call that is recorded only when it fails, after it has returned this status. */
+void dispatch_record_afterwards(struct binding *binding, const struct arrival *arrival, int32_t status);

@@ -7,20 +7,21 @@
 #include "shim/record/recorder.h"
 #include "shim/record/settings.h"
 
-struct kernel_handle {
-    uintptr_t handle;
-    struct kernel *kernel;
+enum {
+    POOL_SIZE = 256 * 1024
 };
+
+struct kernel_handle *kernels_recent[1 << KERNELS_RECENT_BITS];
 
 static struct {
     struct known serials, by_name, by_handle;
     uintptr_t last_serial;
-    struct kernel_handle *recent[4096];
 } kernels;
 
 static void forget(void)
 {
     memset(&kernels, 0, sizeof kernels);
+    memset(kernels_recent, 0, sizeof kernels_recent);
 }
 
 void kernels_start(void)
@@ -28,25 +29,24 @@ void kernels_start(void)
     recorder_on_fork(forget);
 }
 
+/* Zeroed, and never freed. What a launch reads lies close together, instead of all over the program's heap. */
+static void *allocate(size_t size)
+{
+    static uint64_t words[POOL_SIZE / sizeof(uint64_t)];
+    static size_t taken;
+    size_t count = (size + sizeof *words - 1) / sizeof *words;
+    size_t end = __atomic_add_fetch(&taken, count, __ATOMIC_RELAXED);
+    return end <= sizeof words / sizeof *words ? &words[end - count] : calloc(1, size);
+}
+
 void kernels_note_program(uintptr_t program)
 {
     known_put(&kernels.serials, program, __atomic_add_fetch(&kernels.last_serial, 1, __ATOMIC_RELAXED));
 }
 
-static inline struct kernel_handle **recent_place(uintptr_t handle)
-{
-    return &kernels.recent[handle * 0x9e3779b97f4a7c15u >> 52];
-}
-
-struct kernel *kernels_find_recent(uintptr_t handle)
-{
-    struct kernel_handle *found = __atomic_load_n(recent_place(handle), __ATOMIC_ACQUIRE);
-    return found && found->handle == handle ? __atomic_load_n(&found->kernel, __ATOMIC_ACQUIRE) : NULL;
-}
-
 static struct kernel_handle *find_handle(uintptr_t handle)
 {
-    struct kernel_handle **recent = recent_place(handle);
+    struct kernel_handle **recent = kernels_recent_place(handle);
     struct kernel_handle *found = __atomic_load_n(recent, __ATOMIC_ACQUIRE);
     if (found && found->handle == handle)
         return found;
@@ -67,7 +67,7 @@ static void point_handle(uintptr_t handle, struct kernel *kernel)
     struct kernel_handle *found = find_handle(handle);
     if (found) {
         __atomic_store_n(&found->kernel, kernel, __ATOMIC_RELEASE);
-    } else if ((found = malloc(sizeof *found))) {
+    } else if ((found = allocate(sizeof *found))) {
         *found = (struct kernel_handle){handle, kernel};
         known_put(&kernels.by_handle, handle, (uintptr_t)found);
     }
@@ -78,7 +78,7 @@ struct kernel *kernels_add(uintptr_t handle, uintptr_t program, struct bytes nam
     uintptr_t serial = known_get(&kernels.serials, program);
     uint64_t key = hash_pair(serial ? serial : handle, hash_bytes(name.data, name.size));
     struct kernel *kernel = (struct kernel *)known_get(&kernels.by_name, key);
-    if (!kernel && (kernel = calloc(1, sizeof *kernel))) {
+    if (!kernel && (kernel = allocate(sizeof *kernel))) {
         kernel->name = settings.capture ? strndup(name.size ? (const char *)name.data : "", name.size) : NULL;
         kernel->program = program;
         known_put(&kernels.by_name, key, (uintptr_t)kernel);
@@ -120,7 +120,7 @@ struct kernel *kernels_add_and_record(uintptr_t handle, uintptr_t program, const
 
 void kernels_set_layout(struct kernel *kernel, const struct image_parameter *parameters, unsigned count)
 {
-    struct kernel_layout *layout = calloc(1, sizeof *layout + count * sizeof *parameters);
+    struct kernel_layout *layout = allocate(sizeof *layout + count * sizeof *parameters);
     if (!layout)
         return;
     for (; layout->count < count; layout->count++) {

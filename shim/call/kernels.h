@@ -3,6 +3,7 @@
 
 #include "format/image/image.h"
 #include "shim/call/call.h"
+#include "shim/hot.h"
 
 struct kernel_layout {
     unsigned count;
@@ -35,7 +36,27 @@ void kernels_alias_and_record(uintptr_t alias, uintptr_t handle); /* for a call 
 
 /* NULL if no look-up gave this handle. */
 struct kernel *kernels_find(uintptr_t handle);
-struct kernel *kernels_find_recent(uintptr_t handle); /* or if finding it would take a lock */
+
+enum {
+    KERNELS_RECENT_BITS = 12
+};
+
+extern struct kernel_handle {
+    uintptr_t handle;
+    struct kernel *kernel;
+} * kernels_recent[1 << KERNELS_RECENT_BITS] DIRECT;
+
+static inline struct kernel_handle **kernels_recent_place(uintptr_t handle)
+{
+    return &kernels_recent[handle * 0x9e3779b97f4a7c15u >> (64 - KERNELS_RECENT_BITS)];
+}
+
+/* Like kernels_find(), but also NULL if finding it would take a lock. */
+static inline struct kernel *kernels_find_recent(uintptr_t handle)
+{
+    struct kernel_handle *found = __atomic_load_n(kernels_recent_place(handle), __ATOMIC_ACQUIRE);
+    return found && found->handle == handle ? __atomic_load_n(&found->kernel, __ATOMIC_ACQUIRE) : NULL;
+}
 
 /* Gives the kernel this layout, and records it. */
 void kernels_set_layout(struct kernel *kernel, const struct image_parameter *parameters, unsigned count);

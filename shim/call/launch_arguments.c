@@ -1,5 +1,6 @@
 #include "shim/call/launch_arguments.h"
 
+#include "shim/host/address_map.h"
 #include "shim/host/peek.h"
 
 enum {
@@ -59,9 +60,21 @@ static struct bytes put_packed_arguments(struct record_writer *record, uintptr_t
     return packed;
 }
 
-struct bytes launch_arguments_record(struct record_writer *record, const struct kernel *kernel, uintptr_t list,
-                                     uintptr_t extra)
+struct launch_arguments launch_arguments_record(struct record_writer *record, const struct kernel *kernel,
+                                                uintptr_t list, uintptr_t extra)
 {
     const struct kernel_layout *layout = kernel ? __atomic_load_n(&kernel->layout, __ATOMIC_ACQUIRE) : NULL;
-    return extra && !list ? put_packed_arguments(record, extra) : put_listed_arguments(record, layout, list);
+    struct bytes packed =
+        extra && !list ? put_packed_arguments(record, extra) : put_listed_arguments(record, layout, list);
+    return (struct launch_arguments){packed, layout && layout->size <= packed.size ? layout : NULL};
+}
+
+void launch_arguments_note(struct launch_arguments arguments)
+{
+    if (!arguments.layout)
+        address_map_note_words(arguments.packed);
+    for (unsigned i = 0; arguments.layout && i < arguments.layout->count; i++) {
+        struct image_parameter parameter = arguments.layout->parameters[i];
+        address_map_note_words(launch_argument_words(arguments.packed.data + parameter.offset, parameter));
+    }
 }

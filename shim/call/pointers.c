@@ -43,15 +43,29 @@ static void want_site(struct call *call)
     call->wants_site |= is_free || call_argument(call, FIELD_SIZE) >= LARGE_ALLOCATION;
 }
 
+/* An OpenCL kernel cannot follow a pointer that it finds in a buffer. */
+static bool may_plant(const struct call_info *info)
+{
+    return info->action == ACTION_COPY || (info->action == ACTION_COPY_TO_DEVICE && info->api != API_OPENCL);
+}
+
+static bool makes_or_frees(enum action action)
+{
+    return action >= ACTION_CREATE_BUFFER && action <= ACTION_FREE && action != ACTION_RETAIN_BUFFER &&
+           action != ACTION_MAP_BUFFER && action != ACTION_UNMAP_BUFFER;
+}
+
+bool pointers_need_more_than_map(const struct call_info *info)
+{
+    return may_plant(info) || makes_or_frees(info->action);
+}
+
 static void copy_begins(struct call *call)
 {
-    const struct call_info *info = call->binding->info;
     uintptr_t to = call_argument(call, FIELD_TO), from = call_argument(call, FIELD_FROM);
     address_map_note(to);
     address_map_note(from);
-    /* An OpenCL kernel cannot follow a pointer that it finds in a buffer. */
-    bool may_plant = info->action == ACTION_COPY || (info->action == ACTION_COPY_TO_DEVICE && info->api != API_OPENCL);
-    if (may_plant && put_copied_pointers(call, to, from))
+    if (may_plant(call->binding->info) && put_copied_pointers(call, to, from))
         want_site(call);
 }
 
@@ -68,8 +82,7 @@ void pointers_before_call(struct call *call)
         }
     } else if (action_copies(action)) {
         copy_begins(call);
-    } else if (action >= ACTION_CREATE_BUFFER && action <= ACTION_FREE && action != ACTION_RETAIN_BUFFER &&
-               action != ACTION_MAP_BUFFER && action != ACTION_UNMAP_BUFFER) {
+    } else if (makes_or_frees(action)) {
         address_map_note(action == ACTION_FREE ? call_argument(call, FIELD_ADDRESS) : 0);
         want_site(call);
     }

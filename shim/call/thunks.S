@@ -16,19 +16,26 @@ call_thunks:
 #if defined(__x86_64__)
     endbr64
     mov $number, %r11d
-    jmp .Lenter
+    jmp call_enter
 #elif defined(__aarch64__)
     hint 34 /* bti c */
     mov w9, #number
-    b .Lenter
+    b call_enter
 #else
 #error "cltrace runs on x86-64 and aarch64"
 #endif
     .balign THUNK_SIZE
     .set number, number + 1
     .endr
+    .cfi_endproc
+    .size call_thunks, . - call_thunks
 
-.Lenter:
+/* Builds a `struct arrival`. It lies beside the short ways, so that they share a page. */
+    .section .text.hot, "ax", %progbits
+    .type call_enter, %function
+    .balign 64
+call_enter:
+    .cfi_startproc
 #ifdef __x86_64__
     sub $56, %rsp
     .cfi_adjust_cfa_offset 56
@@ -40,8 +47,6 @@ call_thunks:
     mov %r9, 40(%rsp)
     mov %r11d, %edi
     mov %rsp, %rsi
-    lea 64(%rsp), %rdx
-    mov 56(%rsp), %rcx
     call call_dispatch
     add $56, %rsp
     .cfi_adjust_cfa_offset -56
@@ -57,9 +62,7 @@ call_thunks:
     stp x4, x5, [sp, #48]
     stp x6, x7, [sp, #64]
     mov w0, w9
-    add x1, sp, #16
-    add x2, sp, #80
-    mov x3, x30
+    mov x1, sp
     bl call_dispatch
     ldp x29, x30, [sp], #80
     .cfi_def_cfa_offset 0
@@ -68,6 +71,6 @@ call_thunks:
     ret
 #endif
     .cfi_endproc
-    .size call_thunks, . - call_thunks
+    .size call_enter, . - call_enter
 
     .section .note.GNU-stack, "", %progbits

@@ -4,7 +4,6 @@
  */
 #include "shim/call/launch_arguments.h"
 #include "shim/cuda/cuda.h"
-#include "shim/host/address_map.h"
 #include "shim/host/peek.h"
 #include "shim/record/recorder.h"
 
@@ -47,7 +46,7 @@ static void record_kernel(const struct walk *walk, CUgraphNode node, const CUDA_
     cuda_put_triple(&record, FIELD_GRID, kernel->gridDimX, kernel->gridDimY, kernel->gridDimZ);
     cuda_put_triple(&record, FIELD_BLOCK, kernel->blockDimX, kernel->blockDimY, kernel->blockDimZ);
     record_put_number(&record, FIELD_SHARED, kernel->sharedMemBytes);
-    address_map_note_words(
+    launch_arguments_note(
         launch_arguments_record(&record, known, (uintptr_t)kernel->kernelParams, (uintptr_t)kernel->extra));
     finish(walk, &record);
 }

@@ -19,9 +19,10 @@ bool hook_start(void);
 
 /*
  * Reports this thread's unfinished dlopen, if it has ended by now. A tail-called dlopen returns straight to its
- * caller, so its outcome is only read later. Costs one thread-local load when nothing is pending.
+ * caller, so its outcome is only read later. It has nothing to do unless the flag is set.
  */
 void hook_settle(void);
+extern __thread bool hook_is_unsettled __attribute__((tls_model("initial-exec")));
 
 /* Brings the list of objects up to date: glibc also loads and unloads objects without calling dlopen. */
 void hook_rescan(void);

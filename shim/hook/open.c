@@ -18,6 +18,8 @@
 #include "shim/hook/start.h"
 #include "shim/hook/thread.h"
 
+__thread bool hook_is_unsettled;
+
 static _Atomic uint64_t attempt_count;
 
 /* Set when a jump may have loaded an object with no _init, which nothing has rebound yet. */
@@ -95,6 +97,7 @@ void hook_settle(void)
     int saved_errno = errno;
     struct outcome outcome = {thread->pending, thread->generation_before};
     thread->pending.number = 0;
+    hook_is_unsettled = false;
     thread->binding_deeply = false;
     rebind_due = true;
     outcome.attempt.error = error_take();
@@ -118,6 +121,7 @@ static void leave_pending(struct thread_state *thread, const struct dlopen_attem
     /* The end of a path is what identifies the object. */
     size_t size = strlen(attempt->name) + 1;
     size_t cut = size > sizeof thread->pending_name ? size - sizeof thread->pending_name : 0;
+    hook_is_unsettled = true;
     thread->pending = *attempt;
     thread->pending.name = memcpy(thread->pending_name, attempt->name + cut, size - cut);
     hook_rescan();

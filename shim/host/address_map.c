@@ -156,7 +156,7 @@ static inline bool is_known(uint64_t word, enum mapped *answer)
            is_settled(granule(word, PAGE_SHIFT), answer);
 }
 
-bool address_map_knows(uint64_t word)
+HOT_CODE bool address_map_knows(uint64_t word)
 {
     return is_known(word, &(enum mapped){MAPPED_NOT});
 }

@@ -27,3 +27,14 @@ static inline bool address_map_may_point(uint64_t word)
 {
     return word >= (uint64_t)1 << 16 && word < (uint64_t)1 << 48;
 }
+
+/* Whether address_map_note_words() would have nothing to do. */
+static inline bool address_map_knows_words(const uint8_t *words, size_t size)
+{
+    for (uint64_t at = 0, word; at + sizeof word <= size; at += sizeof word) {
+        memcpy(&word, words + at, sizeof word);
+        if (address_map_may_point(word) && !address_map_knows(word))
+            return false;
+    }
+    return true;
+}

@@ -15,10 +15,24 @@ extern __thread struct peek_stack {
 } peek_stack __attribute__((tls_model("initial-exec")));
 
 /* Most arguments point into the callers' frames, which need no probe. A coroutine's stack has unknown bounds. */
-static inline bool peek_is_in_live_frames(uintptr_t address, size_t size)
+struct live_frames {
+    uintptr_t start, size;
+};
+
+static inline struct live_frames peek_live_frames(void)
 {
     uintptr_t here = (uintptr_t)__builtin_frame_address(0);
-    return peek_stack.low <= here && here <= address && address < peek_stack.high && size <= peek_stack.high - address;
+    return (struct live_frames){here, peek_stack.low <= here && here < peek_stack.high ? peek_stack.high - here : 0};
+}
+
+static inline bool live_frames_hold(struct live_frames frames, uintptr_t address, size_t size)
+{
+    return address - frames.start < frames.size && size <= frames.size - (address - frames.start);
+}
+
+static inline bool peek_is_in_live_frames(uintptr_t address, size_t size)
+{
+    return live_frames_hold(peek_live_frames(), address, size);
 }
 
 size_t peek_probe(const void *address, size_t wanted);

@@ -4,13 +4,15 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "shim/hot.h"
+
 /* Tens of nanoseconds tell calls apart; finer bits would only be noise that does not compress. */
 enum {
     COUNTER_SHIFT = 6,
     NANOSECOND_SHIFT = 4,
 };
 
-extern bool clock_uses_counter;
+extern bool clock_uses_counter HOT_DATA;
 
 void clock_start(void);
 uint64_t clock_nanoseconds(void);
@@ -18,7 +20,7 @@ uint64_t clock_nanoseconds(void);
 static inline uint64_t clock_tick(void)
 {
 #ifdef __x86_64__
-    if (clock_uses_counter)
+    if (LIKELY(clock_uses_counter))
         return __builtin_ia32_rdtsc() >> COUNTER_SHIFT;
 #endif
     return clock_nanoseconds() >> NANOSECOND_SHIFT;

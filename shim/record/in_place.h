@@ -9,15 +9,15 @@ static inline uint8_t *in_place_room(size_t size)
 {
     const struct journal *journal = this_thread.journal;
     bool is_open = journal && __atomic_load_n(&store_accepts, __ATOMIC_RELAXED);
-    return is_open ? journal_place(journal, this_thread.id, size) : NULL;
+    return LIKELY(is_open) ? journal_place(journal, this_thread.id, size) : NULL;
 }
 
 /* With a `now` of 0, the record has the time of this thread's last one. */
 static inline void in_place_commit(const struct record_writer *record, uint64_t now, bool is_event)
 {
-    uint64_t tick = now > this_thread.tick ? now : this_thread.tick;
-    this_thread.tick = tick > this_thread.journal->tick ? tick : this_thread.journal->tick;
-    journal_commit(this_thread.journal, record_finish(record).size, tick, is_event);
+    size_t size = record_finish(record).size;
+    this_thread.tick =
+        journal_commit(this_thread.journal, size, now > this_thread.tick ? now : this_thread.tick, is_event);
 }
 
 /* The exit of an outermost call that succeeded and has no results. False if there is no room. */

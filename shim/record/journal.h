@@ -45,21 +45,23 @@ bool journal_append(struct journal *journal, struct bytes record, uint32_t threa
 static inline uint8_t *journal_place(const struct journal *journal, uint32_t thread, size_t size)
 {
     bool fits = journal->record_bytes + size <= RECORD_SPACE && journal->tick_bytes + MAX_VARINT_SIZE <= TICK_SPACE;
-    if (!fits || !journal->chunk || journal->backing != BACKING_MAPPED || journal->thread != thread)
+    if (UNLIKELY(!fits || !journal->chunk || journal->backing != BACKING_MAPPED || journal->thread != thread))
         return NULL;
     return (uint8_t *)(journal->chunk + 1) + TICK_SPACE + journal->record_bytes;
 }
 
-/* Commits the `size` bytes that were written in place. */
-static inline void journal_commit(struct journal *journal, size_t size, uint64_t tick, bool is_event)
+/* Commits the `size` bytes that were written in place. Returns the tick that they got. */
+static inline uint64_t journal_commit(struct journal *journal, size_t size, uint64_t tick, bool is_event)
 {
     struct chunk_header *chunk = journal->chunk;
-    uint64_t elapsed = tick > journal->tick ? tick - journal->tick : 0;
+    tick = tick > journal->tick ? tick : journal->tick;
+    uint64_t elapsed = tick - journal->tick;
     uint32_t tick_bytes = journal->tick_bytes, record_bytes = journal->record_bytes + (uint32_t)size;
-    journal->tick += elapsed;
+    journal->tick = tick;
     journal->events += is_event;
     journal->record_bytes = record_bytes;
     tick_bytes += (uint32_t)varint_write((uint8_t *)(chunk + 1) + tick_bytes, elapsed);
     journal->tick_bytes = tick_bytes;
     __atomic_store_n(&chunk->used, chunk_used(tick_bytes, record_bytes), __ATOMIC_RELEASE);
+    return tick;
 }

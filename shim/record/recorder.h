@@ -5,12 +5,14 @@
 #pragma once
 
 #include "format/trace/record.h"
+#include "shim/hot.h"
 #include "shim/record/regions.h"
 
 struct thread {
     bool busy; /* inside the shim: calls that arrive now are its own or a signal handler's, and are not recorded */
     uint32_t id;
     uint64_t tick;
+    uint32_t last_repeat; /* see repeats.h */
     struct thread_space *space;
     struct journal *journal; /* in that space */
 };
@@ -19,7 +21,7 @@ struct thread {
 extern __thread struct thread this_thread __attribute__((tls_model("initial-exec")));
 
 /* Differs in a forked child, whose trace starts empty: what was defined in an earlier generation must be again. */
-extern unsigned recorder_generation;
+extern unsigned recorder_generation HOT_DATA;
 
 void recorder_start(void);
 

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "shim/hot.h"
 #include "shim/record/journal.h"
 
 /* Begins a new stream with no file, and gives its id. In a forked child, this lets go of the parent's trace. */
@@ -13,7 +14,7 @@ uint64_t store_reset(void);
 bool store_open(struct journal *facts);
 
 /* False once recording has stopped or the trace is closed. */
-extern bool store_accepts;
+extern bool store_accepts HOT_DATA;
 
 /* Moves a journal from memory into a slot of the file. Unless it is `essential`, only while slots are in their share.
  */
@@ -35,7 +36,7 @@ void store_mark_end(enum stream_end end, int value);
 void store_close(int exit_status, bool delete);
 
 /* True for one caller, when it is time to write again what must outlast the size cap. It then says when it is done. */
-extern bool store_wants_restating;
+extern bool store_wants_restating HOT_DATA;
 static inline bool store_asks_to_restate(void)
 {
     return __atomic_load_n(&store_wants_restating, __ATOMIC_RELAXED) &&

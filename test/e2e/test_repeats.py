@@ -7,6 +7,7 @@ import pytest
 from harness import BUILD, report, report_json, require, run, traced
 
 LOOP = BUILD / "test/programs/pointers/loop"
+NEAR = BUILD / "test/programs/pointers/near"
 LAYERS, THREADS, ARGUMENT_SIZE = 6, 2, 512
 
 
@@ -28,6 +29,20 @@ def expected(times):
 def test_every_launch_reads_the_same(driver, variables):
     result = traced([LOOP, 200], driver.scratch, {**driver.env, **variables})
     assert (result.returncode, launches(result.trace)) == (0, expected(200 * THREADS))
+
+
+def as_near_prints(call):
+    given = {"cluster": "[0, 1, 1]", "cooperative": "0", **call["arguments"]}
+    fields = [given[name] for name in ("grid", "block", "shared", "stream", "cluster", "cooperative")]
+    return " ".join([call["name"], call["kernel"], *fields, given["arguments"].strip("<>").replace(" ", "")])
+
+
+@pytest.mark.parametrize("variables", [{}, {"CLTRACE_BLAME": "1"}], ids=["shortened", "whole"])
+def test_launches_that_differ_in_one_input_stay_apart(driver, variables):
+    result = traced([NEAR], driver.scratch, {**driver.env, **variables})
+    calls = report_json("log", "--call", "cuLaunchKernel*", result.trace)["calls"]
+    assert (result.returncode, len(calls) > 2000) == (0, True), result.stdout[-200:]
+    assert [as_near_prints(call) for call in calls] == result.stdout.splitlines()
 
 
 def test_repeats_take_a_few_bytes(fake_driver, tmp_path):
