@@ -1,6 +1,6 @@
 # `make bench [INTERCEPT_LAYER=/path/to/libOpenCL.so]` measures each figure of docs/performance.md that this machine can.
 BENCH := $(BUILD)/test/bench
-BENCH_PROGRAMS := $(BENCH)/opencl_calls $(BENCH)/cuda_launches
+BENCH_PROGRAMS := $(BENCH)/opencl_calls $(BENCH)/cuda_launches $(BENCH)/libcltrace.so
 TEST_PROGRAMS += $(BENCH_PROGRAMS)
 
 # The shim does not wrap what an OpenCL driver looks up, so by exporting that name these reach the real calls too.
@@ -11,6 +11,10 @@ $(BENCH)/opencl_calls: $(call objects,test/bench/opencl_calls.c test/bench/timin
 $(BENCH)/cuda_launches: $(call objects,test/bench/cuda_launches.c test/bench/timing.c) $(BUILD)/test/fake/nvidia/libcuda.so.1
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -rdynamic -o $@ $^ -ldl -lpthread
+
+$(BENCH)/libcltrace.so: $(call objects,test/bench/bypass.c) $(SHIM_PARTS)
+	@mkdir -p $(@D)
+	$(LINK_SHIM)
 
 .PHONY: bench
 bench: all $(BENCH_PROGRAMS)

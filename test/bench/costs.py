@@ -1,6 +1,7 @@
 """The figures of docs/performance.md, each beside its baseline. Usage: costs.py [NAME...], or `make bench`."""
 
 import os
+import platform
 import shutil
 import subprocess
 import sys
@@ -9,12 +10,13 @@ import time
 from collections.abc import Callable, Sequence
 from importlib.util import find_spec
 from pathlib import Path
-from statistics import median, quantiles
+from statistics import mean, median, quantiles, stdev
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("BUILD", "build")
 OPENCL = BUILD / "test/bench/opencl_calls"
 HAS_GPU = Path("/dev/nvidiactl").exists()
+IS_X86 = platform.machine() == "x86_64"
 THREADS = min(8, len(os.sched_getaffinity(0)))
 
 Command = Sequence[str | Path]
@@ -63,41 +65,25 @@ def opencl_call(scratch: Path) -> None:
 def cuda_launch(scratch: Path) -> None:
     command = [BUILD / "test/bench/cuda_launches", ROOT / "kernels/scale.ptx"]
     toolkit = Path(os.path.realpath(shutil.which("nvcc") or "/usr/local/cuda/bin/nvcc")).parents[1]
-    real, _, _, ours, _, theirs = numbers([*command, "1", next(toolkit.rglob("libcupti.so"))], shim(scratch))
-    print(f"CUDA launch: +{ours:.0f} ns on {real:.0f} ns")
-    print(f"  an empty CUPTI callback: +{theirs:.0f} ns, {theirs / ours:.1f} times ours")
-    real, _, _, threaded = numbers([*command, "4"], shim(scratch))
-    print(f"  from 4 threads, which the driver serialises: +{threaded:.0f} ns on {real:.0f} ns")
-
-
-def train(trainer: "subprocess.Popen[str]", steps: int) -> float:
-    assert trainer.stdin and trainer.stdout
-    print(steps, file=trainer.stdin, flush=True)
-    return float(trainer.stdout.readline())
-
-
-def start_trainer(variables: Variables) -> "subprocess.Popen[str]":
-    command = [sys.executable, str(ROOT / "test/bench/resnet_steps.py")]
-    pipe = subprocess.PIPE
-    return subprocess.Popen(command, env={**os.environ, **variables}, stdin=pipe, stdout=pipe, text=True)
+    cupti = next(toolkit.rglob("libcupti.so"))
+    real, _, _, new, _, repeated, _, theirs = numbers([*command, "1", cupti], shim(scratch))
+    print(f"CUDA launch: +{repeated:.0f} ns on {real:.0f} ns in a loop, +{new:.0f} ns with new arguments")
+    print(f"  an empty CUPTI callback: +{theirs:.0f} ns; ours are {repeated / theirs:.2f} and {new / theirs:.2f} times")
+    real, _, _, new, _, repeated = numbers([*command, "4"], shim(scratch))
+    print(f"  from 4 threads, which the driver serialises: +{repeated:.0f} ns and +{new:.0f} ns on {real:.0f} ns")
 
 
 def resnet(scratch: Path) -> None:
-    """Processes differ in speed by more than the shim costs, so several of each kind take turns."""
-    trainers = [start_trainer(shim(scratch / "timed") if number % 2 else {}) for number in range(8)]
-    sized = start_trainer(shim(scratch / "sized"))
-    for trainer in trainers:
-        train(trainer, 5)
-    train(sized, 100)
-    sized.communicate()
-    rounds = [[train(trainer, 10) for trainer in trainers] for _ in range(15)]
-    steps = [median(times) / 10 for times in zip(*rounds, strict=True)]
-    for trainer in trainers:
-        trainer.communicate()
-    plain, traced = sorted(steps[0::2]), sorted(steps[1::2])
-    print(f"ResNet-18 step: {median(traced) / median(plain):.3f} times {median(plain) * 1e3:.2f} ms")
-    print("  each process, in ms: untraced", *(f"{step * 1e3:.2f}" for step in plain), end="; ")
-    print("traced", *(f"{step * 1e3:.2f}" for step in traced))
+    """Processes differ in speed by more than the shim costs, so one process takes both kinds of step."""
+    command = [sys.executable, str(ROOT / "test/bench/resnet_steps.py"), "100"]
+    numbers(command, shim(scratch / "sized"))
+    switchable = {**shim(scratch / "timed"), "LD_PRELOAD": str(BUILD / "test/bench/libcltrace.so")}
+    seconds = numbers([*command, "1500"], switchable)
+    plain = mean(seconds[0::2])
+    added = [(traced - bypassed) / plain for bypassed, traced in zip(seconds[0::2], seconds[1::2], strict=True)]
+    error = stdev(added) / len(added) ** 0.5
+    print(f"ResNet-18 step: {1 + mean(added):.4f} times {plain * 1e3:.2f} ms, with a standard error of {error:.4f}")
+    print(f"  the median pair: {1 + median(added):.4f} times")
     print(f"  the trace of 100 steps: {size_of(scratch / 'sized') / 1e6:.2f} MB")
 
 
@@ -160,7 +146,7 @@ BENCHMARKS: dict[Callable[[Path], None], str | None] = {
     start_up: None,
     torch_import: None if find_spec("torch") else "PyTorch",
     cuda_launch: None if HAS_GPU else "an NVIDIA GPU",
-    resnet: None if HAS_GPU and find_spec("torchvision") else "an NVIDIA GPU and torchvision",
+    resnet: None if HAS_GPU and IS_X86 and find_spec("torchvision") else "an NVIDIA GPU, x86-64 and torchvision",
 }
 
 if __name__ == "__main__":

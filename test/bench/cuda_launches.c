@@ -1,6 +1,6 @@
 /*
- * cuda_launches PTX THREADS [CUPTI_LIBRARY] times a launch with three arguments: through the real function, as the
- * program calls it, and through the real function with an empty CUPTI callback.
+ * cuda_launches PTX THREADS [CUPTI_LIBRARY] times a launch with three arguments, in each of the ways below. The last is
+ * left out without the library.
  */
 #include <cuda.h>
 #include <dlfcn.h>
@@ -10,9 +10,16 @@
 #include "test/bench/timing.h"
 
 enum {
-    MOST_THREADS = 64,
+    MOST_THREADS = 8,
     BATCH = 800, /* fewer than the driver queues, so that a launch never waits for the device */
     CUPTI_DRIVER_DOMAIN = 1,
+};
+
+enum {
+    REAL,
+    TRACED_NEW,      /* with an argument that no launch had before */
+    TRACED_REPEATED, /* as in a loop of 32 launches */
+    WITH_CUPTI,      /* the real function, with an empty callback */
 };
 
 static CUcontext context;
@@ -20,25 +27,24 @@ static CUfunction scale;
 static CUdeviceptr values;
 static CUstream streams[MOST_THREADS];
 static __typeof__(&cuLaunchKernel) real_call;
-static void *subscriber;
-static int (*enable_callbacks)(uint32_t enable, void *subscriber, int domain);
+static void *cupti;
 
 static void ignore_callback(void)
 {
 }
 
-static double batch(size_t way, size_t thread)
+static double launch_batch(size_t way, size_t thread)
 {
-    __typeof__(&cuLaunchKernel) launch = way == 1 ? cuLaunchKernel : real_call;
-    if (enable_callbacks)
-        enable_callbacks(way == 2, subscriber, CUPTI_DRIVER_DOMAIN);
+    __typeof__(&cuLaunchKernel) launch = way == REAL ? real_call : cuLaunchKernel;
     cuCtxSetCurrent(context);
     CUdeviceptr address = values;
-    float factor = 1;
+    static __thread unsigned launches;
+    float factor;
     unsigned count;
     void *arguments[] = {&address, &factor, &count};
     double start = now_ns();
     for (unsigned number = 0; number < BATCH; number++) {
+        factor = way == TRACED_REPEATED ? 1 : (float)(++launches * MOST_THREADS + thread);
         count = number % 32;
         if (launch(scale, 1, 1, 1, 32, 1, 1, 0, streams[thread], arguments, NULL) != CUDA_SUCCESS)
             abort();
@@ -48,21 +54,39 @@ static double batch(size_t way, size_t thread)
     return taken;
 }
 
-static void subscribe(const char *path)
+static void *cupti_call(const char *name)
 {
-    void *cupti = dlopen(path, RTLD_NOW);
-    int (*subscribe_to)(void **, void (*)(void), void *) = cupti ? dlsym(cupti, "cuptiSubscribe") : NULL;
-    if (!subscribe_to || subscribe_to(&subscriber, ignore_callback, NULL) != 0)
+    void *call = dlsym(cupti, name);
+    if (!call)
         exit(2);
-    enable_callbacks = dlsym(cupti, "cuptiEnableDomain");
+    return call;
+}
+
+/* CUPTI slows the driver as soon as it is attached, so it is for its own turn only. A batch warms up each change. */
+static double batch(size_t way, size_t thread)
+{
+    if (way != WITH_CUPTI)
+        return launch_batch(way, thread);
+    int (*subscribe)(void **subscriber, void (*callback)(void), void *data) = cupti_call("cuptiSubscribe");
+    int (*enable)(uint32_t enables, void *subscriber, int domain) = cupti_call("cuptiEnableDomain");
+    int (*detach)(void) = cupti_call("cuptiFinalize");
+    void *subscriber;
+    if (subscribe(&subscriber, ignore_callback, NULL) || enable(1, subscriber, CUPTI_DRIVER_DOMAIN))
+        exit(2);
+    launch_batch(REAL, thread);
+    double taken = launch_batch(REAL, thread);
+    if (detach())
+        exit(2);
+    launch_batch(REAL, thread);
+    return taken;
 }
 
 int main(int count, char **words)
 {
     CUmodule module;
     size_t threads = count > 2 ? strtoul(words[2], NULL, 10) : 0;
-    if (count > 3)
-        subscribe(words[3]);
+    if (count > 3 && !(cupti = dlopen(words[3], RTLD_NOW)))
+        return 2;
     if (!threads || threads > MOST_THREADS || cuInit(0) || cuDevicePrimaryCtxRetain(&context, 0) ||
         cuCtxSetCurrent(context) || cuModuleLoad(&module, words[1]) || cuModuleGetFunction(&scale, module, "scale") ||
         cuMemAlloc(&values, 4096))
@@ -70,6 +94,6 @@ int main(int count, char **words)
     for (size_t thread = 0; thread < threads; thread++)
         cuStreamCreate(&streams[thread], CU_STREAM_NON_BLOCKING);
     real_call = dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuLaunchKernel");
-    print_medians(batch, count > 3 ? 3 : 2, threads, 201);
+    print_medians(batch, count > 3 ? WITH_CUPTI + 1 : WITH_CUPTI, threads, 201);
     return 0;
 }

@@ -1,5 +1,10 @@
-"""Trains ResNet-18 for as many steps as each line of its input says, and prints the seconds that they took."""
+"""
+resnet_steps.py STEPS [PAIRS] trains ResNet-18. Then, under the shim of bypass.c, it times pairs of steps, one that
+bypasses the shim and one that is traced, in random order. Each line of its output has a pair's seconds.
+"""
 
+import ctypes
+import random
 import sys
 import time
 
@@ -9,11 +14,25 @@ import torchvision
 model = torchvision.models.resnet18(num_classes=10).cuda()
 optimizer = torch.optim.SGD(model.parameters(), lr=0.001, momentum=0.9)
 images, labels = torch.randn(8, 3, 64, 64).cuda(), torch.arange(8).cuda()
-for line in sys.stdin:
+
+
+def step() -> float:
     start = time.perf_counter()
-    for _ in range(int(line)):
-        optimizer.zero_grad()
-        torch.nn.functional.cross_entropy(model(images), labels).backward()
-        optimizer.step()
+    optimizer.zero_grad()
+    torch.nn.functional.cross_entropy(model(images), labels).backward()
+    optimizer.step()
     torch.cuda.synchronize()
-    print(time.perf_counter() - start, flush=True)
+    return time.perf_counter() - start
+
+
+for _ in range(int(sys.argv[1])):
+    step()
+if sys.argv[2:]:
+    bypass = ctypes.CDLL(None).bench_bypass
+    for _ in range(int(sys.argv[2])):
+        seconds = {}
+        for bypasses in random.sample([True, False], 2):
+            bypass(bypasses)
+            seconds[bypasses] = step()
+        print(seconds[True], seconds[False])
+    bypass(False)

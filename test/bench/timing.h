@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-#define MOST_WAYS 3
+#define MOST_WAYS 4
 
 /* Makes a batch of calls in one of the ways, and gives the nanoseconds that each took. */
 typedef double timed_batch(size_t way, size_t thread);
