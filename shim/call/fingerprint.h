@@ -11,11 +11,16 @@
 #define FINGERPRINT_LEFT UINT64_C(0xc6d3a1f59e274b8d)
 #define FINGERPRINT_RIGHT UINT64_C(0x5b92e7c41d6a38f3)
 
-/* The halves of a wide product, folded, depend on every bit of both factors. */
+/*
+ * The halves of a wide product, folded, depend on every bit of both factors, unless one is 0. That is no rare accident:
+ * a signal leaves this code's registers on the stack, where they become a later argument's padding. Hence the sum.
+ */
 static inline uint64_t fingerprint_add_pair(uint64_t state, uint64_t left, uint64_t right)
 {
-    unsigned __int128 product = (unsigned __int128)(left ^ FINGERPRINT_LEFT) * (right ^ state);
-    return ((uint64_t)product ^ (uint64_t)(product >> 64)) + FINGERPRINT_RIGHT;
+    left ^= FINGERPRINT_LEFT;
+    right ^= state;
+    unsigned __int128 product = (unsigned __int128)left * right;
+    return ((uint64_t)product ^ (uint64_t)(product >> 64)) + left + right + FINGERPRINT_RIGHT;
 }
 
 static inline uint64_t fingerprint_begin(uint64_t left, uint64_t right)

@@ -47,6 +47,20 @@ static void what_came_before_counts(void **state)
     }
 }
 
+static void its_own_words_in_a_value_hide_nothing(void **state)
+{
+    uint64_t padding[LONGEST / 8], after_constant[256], beside_state[256];
+    for (size_t i = 0; i < COUNT_OF(padding); i++)
+        padding[i] = FINGERPRINT_LEFT;
+    for (size_t i = 0; i < COUNT_OF(after_constant); i++) {
+        padding[0] = i;
+        after_constant[i] = fingerprint_add(fingerprint_begin(1, 2), (const uint8_t *)padding, sizeof padding);
+        beside_state[i] = fingerprint_add_pair(fingerprint_begin(1, 2), i, fingerprint_begin(1, 2));
+    }
+    assert_all_differ(after_constant, COUNT_OF(after_constant));
+    assert_all_differ(beside_state, COUNT_OF(beside_state));
+}
+
 static void nothing_beside_a_value_counts_or_is_read(void **state)
 {
     for (size_t size = 1; size <= LONGEST; size++) {
@@ -63,6 +77,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_bit_of_a_value_counts),
         cmocka_unit_test(what_came_before_counts),
+        cmocka_unit_test(its_own_words_in_a_value_hide_nothing),
         cmocka_unit_test(nothing_beside_a_value_counts_or_is_read),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
