@@ -11,7 +11,8 @@
 
 enum {
     MOST_THREADS = 8,
-    BATCH = 800, /* fewer than the driver queues, so that a launch never waits for the device */
+    BATCH = 800,  /* fewer than the driver queues, so that a launch never waits for the device */
+    BATCHES = 14, /* in a turn, so that each includes its share of compression */
     CUPTI_DRIVER_DOMAIN = 1,
 };
 
@@ -54,6 +55,14 @@ static double launch_batch(size_t way, size_t thread)
     return taken;
 }
 
+static double launch_batches(size_t way, size_t thread)
+{
+    double sum = 0;
+    for (int number = 0; number < BATCHES; number++)
+        sum += launch_batch(way, thread);
+    return sum / BATCHES;
+}
+
 static void *cupti_call(const char *name)
 {
     void *call = dlsym(cupti, name);
@@ -63,10 +72,10 @@ static void *cupti_call(const char *name)
 }
 
 /* CUPTI slows the driver as soon as it is attached, so it is for its own turn only. A batch warms up each change. */
-static double batch(size_t way, size_t thread)
+static double turn(size_t way, size_t thread)
 {
     if (way != WITH_CUPTI)
-        return launch_batch(way, thread);
+        return launch_batches(way, thread);
     int (*subscribe)(void **subscriber, void (*callback)(void), void *data) = cupti_call("cuptiSubscribe");
     int (*enable)(uint32_t enables, void *subscriber, int domain) = cupti_call("cuptiEnableDomain");
     int (*detach)(void) = cupti_call("cuptiFinalize");
@@ -74,7 +83,7 @@ static double batch(size_t way, size_t thread)
     if (subscribe(&subscriber, ignore_callback, NULL) || enable(1, subscriber, CUPTI_DRIVER_DOMAIN))
         exit(2);
     launch_batch(REAL, thread);
-    double taken = launch_batch(REAL, thread);
+    double taken = launch_batches(REAL, thread);
     if (detach())
         exit(2);
     launch_batch(REAL, thread);
@@ -94,6 +103,6 @@ int main(int count, char **words)
     for (size_t thread = 0; thread < threads; thread++)
         cuStreamCreate(&streams[thread], CU_STREAM_NON_BLOCKING);
     real_call = dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuLaunchKernel");
-    print_medians(batch, count > 3 ? WITH_CUPTI + 1 : WITH_CUPTI, threads, 201);
+    print_medians(turn, count > 3 ? WITH_CUPTI + 1 : WITH_CUPTI, threads, 61);
     return 0;
 }

@@ -13,7 +13,7 @@ test-asan: all test-programs
 	BUILD=$(BUILD) test/long/sanitized $(BUILD)/asan $(TESTS)
 
 # ThreadSanitizer must be the allocator, and must be in the program: here, only in these.
-THREADED := $(addprefix test/programs/,journal/caller pointers/loop blame/cuda)
+THREADED := $(addprefix test/programs/,journal/caller pointers/loop pointers/near blame/cuda)
 THREADED_HELPERS := $(addprefix test/programs/,journal/audit cuda/proc_address)
 THREADED_TESTS := $(RECORDER_TESTS) test/e2e/test_repeats.py \
 	$(addprefix test/e2e/test_blame.py::,test_threads_that_share_a_stream test_each_threads_own_stream)
