@@ -149,16 +149,16 @@ def test_block_that_is_too_large_for_its_kernel(gpu, name, facts):
     assert_cause(traced_like_untraced(command, gpu.scratch, gpu.env), "launch-over-limit", *facts)
 
 
-def test_grid_that_is_no_multiple_of_its_cluster(fake_driver):
+def test_grid_that_is_no_multiple_of_its_cluster(driver):
     text = "start(); found = kernel(); must(launch_in_clusters(found, (8, 1, 1), (4, 1, 1)))\n"
     text += "must(launch_in_clusters(found, (8, 3, 1), (4, 2, 1)))"
-    result = fake_driver.trace(lines("cuda", text), "failed: 912\n", 1)
+    result = driver.trace(lines("cuda", text), "failed: 912\n", 1)
     assert_cause(result, "launch-over-limit", "3 in y, which is no multiple of the cluster size 2", "up to 4")
 
 
-def test_context_that_another_thread_destroyed(fake_driver):
+def test_context_that_another_thread_destroyed(driver):
     text = "context = start(); in_thread(lambda: must(cuda.cuCtxDestroy_v2(context))); must(allocate())"
-    result = fake_driver.trace(lines("cuda", text), "failed: 709\n", 1)
+    result = driver.trace(lines("cuda", text), "failed: 709\n", 1)
     assert_cause(result, "context-misuse", "used after it was destroyed")
 
 
