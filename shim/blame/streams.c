@@ -7,6 +7,7 @@
 
 #include <stdlib.h>
 
+#include "base/array.h"
 #include "shim/blame/counters.h"
 #include "shim/blame/marks.h"
 #include "shim/call/thunks.h"
@@ -16,18 +17,21 @@
 /* Never freed: a later stream with the same handle takes it over. */
 struct marked_stream {
     pthread_mutex_t lock;
+    uint64_t key;
     uintptr_t handle;
     struct counter *counter; /* NULL before its first mark */
     uint32_t thread;         /* whose own default stream it is, or 0 */
 };
 
 static struct known streams;
+static struct marked_stream *recent[64]; /* by key; read without a lock */
 static pthread_mutex_t creation_lock;
 static const struct marker *markers[THUNK_COUNT]; /* by binding, since a process may hold two copies of a runtime */
 
 void streams_reset(void)
 {
     known_reset(&streams);
+    memset(recent, 0, sizeof recent);
     pthread_mutex_init(&creation_lock, NULL);
 }
 
@@ -49,16 +53,17 @@ static uint64_t key_of(const struct call *call, uintptr_t handle)
 
 static struct marked_stream *find_or_add(uint64_t key, uintptr_t handle)
 {
-    struct marked_stream *stream = (struct marked_stream *)known_get(&streams, key);
-    if (stream)
+    struct marked_stream **place = &recent[key % COUNT_OF(recent)], *stream = __atomic_load_n(place, __ATOMIC_ACQUIRE);
+    if (stream && stream->key == key)
         return stream;
     pthread_mutex_lock(&creation_lock);
     stream = (struct marked_stream *)known_get(&streams, key);
     if (!stream && (stream = malloc(sizeof *stream))) {
         /* Error-checking, so that a launch made from inside another cannot wait for itself. */
-        *stream = (struct marked_stream){PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP, .handle = handle};
+        *stream = (struct marked_stream){PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP, .key = key, .handle = handle};
         known_put(&streams, key, (uintptr_t)stream);
     }
+    __atomic_store_n(place, stream, __ATOMIC_RELEASE);
     pthread_mutex_unlock(&creation_lock);
     return stream;
 }

@@ -28,9 +28,9 @@ static enum way way_of(const struct binding *binding)
     bool is_plain = !binding->handler && returns_status && binding->count <= 6;
     if (is_plain && info->policy == POLICY_ON_FAILURE)
         return WAY_QUERY;
-    if (settings.blame || settings.capture)
+    if (settings.capture || (settings.blame && !binding->is_marked))
         return WAY_LONG;
-    if (is_plain && info->policy == POLICY_ROUTINE && takes_only_numbers(binding))
+    if (is_plain && info->policy == POLICY_ROUTINE && !binding->is_marked && takes_only_numbers(binding))
         return WAY_NUMBERS;
     return strcmp(info->name, "cuLaunchKernel") == 0        ? WAY_LAUNCH
            : strcmp(info->name, "cuLaunchKernelEx") == 0    ? WAY_CONFIGURED_LAUNCH
@@ -62,6 +62,7 @@ static void describe(struct binding *binding, const struct call_info *info, cons
         if (parameter->field != FIELD_NONE && parameter->passing != PASS_HELD && parameter->passing < PASS_OUT_WORD)
             binding->input_count = binding->count + 1;
     }
+    binding->is_marked = settings.blame && info->action == ACTION_LAUNCH;
     binding->way = way_of(binding);
 }
 

@@ -36,6 +36,7 @@ struct binding {
     uint8_t count;                      /* of parameters */
     int8_t status_index;                /* of an OpenCL errcode_ret, or -1 */
     bool has_outputs;
+    bool is_marked;                       /* a launch under CLTRACE_BLAME */
     uint8_t way;                          /* an `enum way` */
     uint8_t input_count, leading_numbers; /* parameters up to the last recorded input; those that begin as numbers */
     uint16_t int_places;                  /* a bit for each parameter of 32 bits */

@@ -212,30 +212,40 @@ static void finish_launch_entry(struct call *call)
         repeat_define(&call->record, hash);
 }
 
-static inline void record_around(struct call *call, struct binding *binding, unsigned depth, int program_errno)
+static inline enum retention retention_of(const struct binding *binding)
 {
-    uint8_t *scratch = prepare();
+    return binding->info->policy == POLICY_KEPT ? RETAIN_KEPT : RETAIN_ROUTINE;
+}
+
+static inline void write_entry(struct call *call, struct binding *binding, uint8_t *scratch, unsigned depth)
+{
+    begin_entry(call, binding, scratch, depth);
+    pointers_before_call(call);
+    if (binding->handler && binding->handler->before)
+        binding->handler->before(call);
+    const uint8_t *site = call->record.at;
+    if (call->wants_site) {
+        site_record(&call->record, call->caller);
+        limits_note_compiler_needs(binding->info);
+    }
+    if (held_concerns(binding->info->action))
+        held_call_begins(call, site);
+    if (call->launch_arguments.packed.size || call->fingerprint)
+        finish_launch_entry(call);
+    if (settings.blame)
+        blame_call_begins(call);
+    recorder_write(&call->record, retention_of(binding));
+    if (settings.capture)
+        capture_call_begins(call);
+}
+
+/* With the thread busy. Without `scratch`, no entry was written, and no exit is. */
+__attribute__((always_inline)) static inline void invoke_and_write_exit(struct call *call, uint8_t *scratch,
+                                                                        unsigned depth, int program_errno)
+{
+    const struct binding *binding = call->binding;
     unsigned generation = recorder_generation;
-    enum retention retention = binding->info->policy == POLICY_KEPT ? RETAIN_KEPT : RETAIN_ROUTINE;
     if (scratch) {
-        begin_entry(call, binding, scratch, depth);
-        pointers_before_call(call);
-        if (binding->handler && binding->handler->before)
-            binding->handler->before(call);
-        const uint8_t *site = call->record.at;
-        if (call->wants_site) {
-            site_record(&call->record, call->caller);
-            limits_note_compiler_needs(binding->info);
-        }
-        if (held_concerns(binding->info->action))
-            held_call_begins(call, site);
-        if (call->launch_arguments.packed.size || call->fingerprint)
-            finish_launch_entry(call);
-        if (settings.blame)
-            blame_call_begins(call);
-        recorder_write(&call->record, retention);
-        if (settings.capture)
-            capture_call_begins(call);
         nesting.frames[depth] = (uintptr_t)call->frame;
         nesting.calls[depth] = binding->index;
         nesting.depth = depth + 1;
@@ -251,7 +261,7 @@ static inline void record_around(struct call *call, struct binding *binding, uns
     program_errno = errno;
     hook_settle();
     this_thread.busy = true;
-    write_exit(call, scratch, depth, retention, binding->handler ? binding->handler->after : NULL);
+    write_exit(call, scratch, depth, retention_of(binding), binding->handler ? binding->handler->after : NULL);
     if (settings.blame)
         blame_call_recorded(call);
     if (held_concerns(binding->info->action))
@@ -343,8 +353,24 @@ uintptr_t dispatch_call(struct binding *binding, const struct arrival *arrival, 
         int program_errno = errno;
         hook_settle();
         this_thread.busy = true;
-        record_around(&call, binding, depth, program_errno);
+        uint8_t *scratch = prepare();
+        if (scratch)
+            write_entry(&call, binding, scratch, depth);
+        invoke_and_write_exit(&call, scratch, depth, program_errno);
     }
+    return call.result;
+}
+
+uintptr_t dispatch_marked_launch(struct binding *binding, const struct arrival *arrival,
+                                 const struct record_writer *entry)
+{
+    int program_errno = errno;
+    struct call call;
+    describe_call(&call, binding, arrival);
+    call.record = *entry;
+    blame_call_begins(&call);
+    in_place_commit(&call.record, clock_tick(), true);
+    invoke_and_write_exit(&call, recorder_scratch(), 0, program_errno);
     return call.result;
 }
 

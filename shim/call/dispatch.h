@@ -18,6 +18,10 @@ const struct call_info *dispatch_current_call(void);
 /* Makes a call and records it as its row says. A launch's `fingerprint`, unless 0, names it among the repeats. */
 uintptr_t dispatch_call(struct binding *binding, const struct arrival *arrival, uint64_t fingerprint);
 
+/* Makes an outermost launch under CLTRACE_BLAME. Its entry is in place, not yet committed, and the thread is busy. */
+uintptr_t dispatch_marked_launch(struct binding *binding, const struct arrival *arrival,
+                                 const struct record_writer *entry);
+
 /* Records the exit of an outermost routine call whose entry was written elsewhere. The thread must be busy. */
 void dispatch_record_exit(struct binding *binding, const struct arrival *arrival, int32_t status);
 

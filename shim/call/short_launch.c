@@ -1,6 +1,6 @@
 /*
- * The short way of a CUDA launch whose arguments are on the stack. Invariant: a launch's fingerprint covers all that
- * its entry would hold, so a launch that repeats a defined one is never copied or encoded.
+ * The short way of a CUDA launch whose arguments can be read without a probe. Invariant: a launch's fingerprint covers
+ * all that its entry would hold, so a launch that repeats a defined one is never copied or encoded.
  */
 #include <cuda.h>
 
@@ -76,16 +76,16 @@ static inline uint64_t fingerprint_shape(const struct binding *binding, const st
     return fingerprint_add_pair(state, pair(launch->block[1], launch->block[2]), launch->stream) ^ launch->attributes;
 }
 
-/* 0 unless they are all on the stack. A handle may be used again, but not with the same layout's address. */
+/* 0 unless they are all at hand. A handle may be used again, but not with the same layout's address. */
 static inline uint64_t fingerprint_arguments(uint64_t state, const struct kernel_layout *layout, uintptr_t list)
 {
-    struct live_frames frames = peek_live_frames();
-    if (UNLIKELY(!live_frames_hold(frames, list, layout->count * sizeof list)))
+    struct readable frames = peek_live_frames();
+    if (UNLIKELY(!peek_is_at_hand(frames, list, layout->count * sizeof list)))
         return 0;
     state = fingerprint_add_pair(state, (uintptr_t)layout, 0);
     for (unsigned i = 0; i < layout->count; i++) {
         uintptr_t value = ((const uintptr_t *)list)[i];
-        if (UNLIKELY(!live_frames_hold(frames, value, layout->parameters[i].size)))
+        if (UNLIKELY(!peek_is_at_hand(frames, value, layout->parameters[i].size)))
             return 0;
         state = fingerprint_add(state, (const uint8_t *)value, layout->parameters[i].size);
     }
@@ -141,20 +141,37 @@ static inline bool read_launch(struct launch *launch, const struct binding *bind
     return true;
 }
 
-/* Out of line, so that a repeat's few steps lie side by side. */
-SHORT_WAY static bool commit_whole(const struct binding *binding, const struct arrival *arrival,
-                                   const struct kernel_layout *layout, uint64_t fingerprint)
+static inline bool write_whole(struct record_writer *record, const struct binding *binding,
+                               const struct arrival *arrival, const struct kernel_layout *layout)
 {
     struct launch launch;
     size_t size = (size_t)ROOM_FOR_NUMBERS + layout->size;
     uint8_t *room = in_place_room(size);
     if (UNLIKELY(!room || !read_launch(&launch, binding, arrival)))
         return false;
-    struct record_writer record = short_way_entry(binding, room, size);
-    if (UNLIKELY(!put_whole(&record, &launch, layout) || repeat_is_due(fingerprint, (size_t)(record.at - room))))
+    *record = short_way_entry(binding, room, size);
+    return put_whole(record, &launch, layout);
+}
+
+/* Out of line, so that a repeat's few steps lie side by side. */
+SHORT_WAY static bool commit_whole(const struct binding *binding, const struct arrival *arrival,
+                                   const struct kernel_layout *layout, uint64_t fingerprint)
+{
+    struct record_writer record;
+    if (UNLIKELY(!write_whole(&record, binding, arrival, layout) ||
+                 repeat_is_due(fingerprint, (size_t)(record.at - record.start))))
         return false;
     in_place_commit(&record, clock_tick(), true);
     return true;
+}
+
+/* Each gets a mark of its own, so none repeats. */
+__attribute__((noinline, flatten)) static uintptr_t
+launch_marked(struct binding *binding, const struct arrival *arrival, const struct kernel_layout *layout)
+{
+    struct record_writer record;
+    return write_whole(&record, binding, arrival, layout) ? dispatch_marked_launch(binding, arrival, &record)
+                                                          : short_way_give_up(binding, arrival, 0);
 }
 
 static inline bool commit_repeat(uint32_t id)
@@ -190,6 +207,8 @@ SHORT_WAY uintptr_t short_launch(struct binding *binding, const struct arrival *
     uint64_t fingerprint = layout ? fingerprint_arguments(shape, layout, launch.list) : 0;
     if (UNLIKELY(!fingerprint))
         return short_way_give_up(binding, arrival, 0);
+    if (UNLIKELY(binding->is_marked))
+        return launch_marked(binding, arrival, layout);
     uint32_t id = repeat_find(fingerprint);
     if (id ? !commit_repeat(id) : !commit_whole(binding, arrival, layout, fingerprint))
         return short_way_give_up(binding, arrival, fingerprint);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/bytes.h"
+#include "shim/hot.h"
 
 /* The smallest page of any supported machine. */
 #define PEEK_PAGE ((uintptr_t)4096)
@@ -14,25 +15,39 @@ extern __thread struct peek_stack {
     uintptr_t low, high;
 } peek_stack __attribute__((tls_model("initial-exec")));
 
-/* Most arguments point into the callers' frames, which need no probe. A coroutine's stack has unknown bounds. */
-struct live_frames {
+/* Memory that needs no probe. */
+struct readable {
     uintptr_t start, size;
 };
 
-static inline struct live_frames peek_live_frames(void)
+extern struct readable peek_program_data HOT_DATA;
+
+void peek_start(void);
+
+/* Most arguments point into the callers' frames. A coroutine's stack has unknown bounds. */
+static inline struct readable peek_live_frames(void)
 {
     uintptr_t here = (uintptr_t)__builtin_frame_address(0);
-    return (struct live_frames){here, peek_stack.low <= here && here < peek_stack.high ? peek_stack.high - here : 0};
+    return (struct readable){here, peek_stack.low <= here && here < peek_stack.high ? peek_stack.high - here : 0};
 }
 
-static inline bool live_frames_hold(struct live_frames frames, uintptr_t address, size_t size)
+static inline bool readable_holds(struct readable range, uintptr_t address, size_t size)
 {
-    return address - frames.start < frames.size && size <= frames.size - (address - frames.start);
+    return address - range.start < range.size && size <= range.size - (address - range.start);
 }
 
 static inline bool peek_is_in_live_frames(uintptr_t address, size_t size)
 {
-    return live_frames_hold(peek_live_frames(), address, size);
+    return readable_holds(peek_live_frames(), address, size);
+}
+
+/*
+ * Whether a launch's argument is in these frames or is a global of the executable, which is never unloaded. Only for
+ * bytes that the driver reads too: a read of the shim's own accord could meet a guard page among the globals.
+ */
+static inline bool peek_is_at_hand(struct readable frames, uintptr_t address, size_t size)
+{
+    return LIKELY(readable_holds(frames, address, size)) || readable_holds(peek_program_data, address, size);
 }
 
 size_t peek_probe(const void *address, size_t wanted);

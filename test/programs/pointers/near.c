@@ -4,6 +4,7 @@
  * A second module then takes the first one's place, and perhaps its handles.
  */
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "base/array.h"
 #include "test/programs/cuda/scenario.h"
@@ -14,7 +15,7 @@
     ".param .align 4 .b8 e[12], .param .align 8 .b8 f[40])\n{\nret;\n}\n"
 
 enum {
-    ROUNDS = 4,
+    ROUNDS = 6,
     SIZE = 64,
 };
 
@@ -29,13 +30,15 @@ struct launch {
     bool is_configured, is_cooperative;
     unsigned cluster;
     uint8_t arguments[SIZE];
+    uint8_t *home; /* where the arguments are passed from, if not the stack */
 };
 
 static void launch(struct launch it)
 {
     void *list[COUNT_OF(offsets)];
+    uint8_t *values = it.home ? memcpy(it.home, it.arguments, SIZE) : it.arguments;
     for (size_t i = 0; i < COUNT_OF(offsets); i++)
-        list[i] = it.arguments + offsets[i];
+        list[i] = values + offsets[i];
     const unsigned *n = it.shape;
     CUlaunchAttribute attributes[2];
     CUlaunchConfig config = {n[0], n[1], n[2], n[3], n[4], n[5], n[6], it.stream, attributes, 0};
@@ -92,10 +95,14 @@ static void use_module(const char *code, const char *name, CUstream stream)
     MUST(cuModuleLoadData, &module, code);
     MUST(cuModuleGetFunction, &plain.kernel, module, name);
     MUST(cuModuleGetFunction, &twin, module, "twin");
-    for (int round = 0; round < 2 * ROUNDS; round++) {
+    static uint8_t global[SIZE];
+    uint8_t *heap = malloc(SIZE), *homes[] = {NULL, global, heap};
+    for (size_t round = 0; round < 2 * ROUNDS; round++) {
         plain.is_configured = round % 2;
+        plain.home = homes[round % COUNT_OF(homes)];
         launch_variants(plain, twin, stream);
     }
+    free(heap);
     MUST(cuCtxSynchronize);
     MUST(cuModuleUnload, module);
 }
