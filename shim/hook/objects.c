@@ -76,15 +76,24 @@ static struct object describe(const struct dl_phdr_info *info)
     return object;
 }
 
+/* Until something is unloaded, the list only grows at its end. Describing an object again would touch several pages. */
+static const struct object *still_listed(const struct dl_phdr_info *info, size_t place)
+{
+    const struct object *known = place < objects.count ? &objects.items[place] : NULL;
+    bool is_same = known && known->segments == info->dlpi_phdr && known->loaded.name == info->dlpi_name;
+    return is_same && info->dlpi_subs == noticed.unloads ? known : NULL;
+}
+
 static int count_object(struct dl_phdr_info *info, size_t size, void *context)
 {
     (void)size;
     struct census *census = context;
     census->counters = (struct counters){info->dlpi_adds, info->dlpi_subs};
     bool unchanged = generation && info->dlpi_adds == noticed.loads && info->dlpi_subs == noticed.unloads;
+    const struct object *known = still_listed(info, census->objects.count);
     struct object *object = unchanged ? NULL : array_push(&census->objects);
     if (object)
-        *object = describe(info);
+        *object = known ? *known : describe(info);
     census->abandoned = !object;
     return census->abandoned;
 }
