@@ -16,6 +16,7 @@ static struct counters noticed;
 struct census {
     object_list objects;
     struct counters counters;
+    size_t reused; /* the first objects, which are taken from the list as it was */
     bool abandoned;
 };
 
@@ -76,26 +77,33 @@ static struct object describe(const struct dl_phdr_info *info)
     return object;
 }
 
-/* Until something is unloaded, the list only grows at its end. Describing an object again would touch several pages. */
-static const struct object *still_listed(const struct dl_phdr_info *info, size_t place)
-{
-    const struct object *known = place < objects.count ? &objects.items[place] : NULL;
-    bool is_same = known && known->segments == info->dlpi_phdr && known->loaded.name == info->dlpi_name;
-    return is_same && info->dlpi_subs == noticed.unloads ? known : NULL;
-}
-
 static int count_object(struct dl_phdr_info *info, size_t size, void *context)
 {
     (void)size;
     struct census *census = context;
     census->counters = (struct counters){info->dlpi_adds, info->dlpi_subs};
     bool unchanged = generation && info->dlpi_adds == noticed.loads && info->dlpi_subs == noticed.unloads;
-    const struct object *known = still_listed(info, census->objects.count);
+    size_t place = census->objects.count;
     struct object *object = unchanged ? NULL : array_push(&census->objects);
     if (object)
-        *object = known ? *known : describe(info);
+        *object = place < census->reused ? objects.items[place] : describe(info);
     census->abandoned = !object;
     return census->abandoned;
+}
+
+/*
+ * Describing an object touches several of its pages, so the known ones are reused if the list has only grown: by one
+ * for each load. The count of unloads cannot tell that, since in glibc dlmopen() lowers it.
+ */
+static void take_census(struct census *census)
+{
+    *census = (struct census){.reused = objects.count};
+    dl_iterate_phdr(count_object, census);
+    bool has_only_grown = census->objects.count - objects.count == census->counters.loads - noticed.loads;
+    if (!census->abandoned && census->reused && !has_only_grown) {
+        census->objects.count = census->reused = 0;
+        dl_iterate_phdr(count_object, census);
+    }
 }
 
 struct object *object_with_identity(object_list *list, uint64_t identity)
@@ -144,8 +152,8 @@ static void refresh_and_run(void *context)
 {
     /* Further out, this thread may be walking the list. */
     if (list_lock_depth() == 1) {
-        struct census census = {0};
-        dl_iterate_phdr(count_object, &census);
+        struct census census;
+        take_census(&census);
         if (census.abandoned)
             array_free(&census.objects);
         else
