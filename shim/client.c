@@ -16,7 +16,6 @@
 #include "shim/facts/facts.h"
 #include "shim/files/files.h"
 #include "shim/host/address_map.h"
-#include "shim/host/peek.h"
 #include "shim/limits/limits.h"
 #include "shim/offload/runtime.h"
 #include "shim/record/blob.h"
@@ -30,7 +29,6 @@ void client_start(void)
 {
     recorder_start();
     blob_start();
-    peek_start();
     address_map_start();
     dispatch_start();
     kernels_start();

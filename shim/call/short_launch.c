@@ -1,8 +1,9 @@
 /*
- * The short way of a CUDA launch whose arguments can be read without a probe. Invariant: a launch's fingerprint covers
+ * The short way of a CUDA launch. Invariant: a launch's fingerprint covers
  * all that its entry would hold, so a launch that repeats a defined one is never copied or encoded.
  */
 #include <cuda.h>
+#include <errno.h>
 
 #include "shim/call/fingerprint.h"
 #include "shim/call/launch_arguments.h"
@@ -76,18 +77,29 @@ static inline uint64_t fingerprint_shape(const struct binding *binding, const st
     return fingerprint_add_pair(state, pair(launch->block[1], launch->block[2]), launch->stream) ^ launch->attributes;
 }
 
-/* 0 unless they are all at hand. A handle may be used again, but not with the same layout's address. */
+__attribute__((noinline)) static bool probe(struct peek_hint *hint, uintptr_t address, size_t size)
+{
+    int program_errno = errno;
+    bool is_readable = peek_is_readable_near(hint, address, size);
+    errno = program_errno;
+    return is_readable;
+}
+
+/* 0 unless they can all be read. A handle may be used again, but not with the same layout's address. */
 static inline uint64_t fingerprint_arguments(uint64_t state, const struct kernel_layout *layout, uintptr_t list)
 {
-    struct readable frames = peek_live_frames();
-    if (UNLIKELY(!peek_is_at_hand(frames, list, layout->count * sizeof list)))
+    struct live_frames frames = peek_live_frames();
+    struct peek_hint hint = {0};
+    size_t size = layout->count * sizeof list;
+    if (UNLIKELY(!live_frames_hold(frames, list, size) && !probe(&hint, list, size)))
         return 0;
     state = fingerprint_add_pair(state, (uintptr_t)layout, 0);
     for (unsigned i = 0; i < layout->count; i++) {
         uintptr_t value = ((const uintptr_t *)list)[i];
-        if (UNLIKELY(!peek_is_at_hand(frames, value, layout->parameters[i].size)))
+        size = layout->parameters[i].size;
+        if (UNLIKELY(!live_frames_hold(frames, value, size) && !probe(&hint, value, size)))
             return 0;
-        state = fingerprint_add(state, (const uint8_t *)value, layout->parameters[i].size);
+        state = fingerprint_add(state, (const uint8_t *)value, size);
     }
     return state;
 }

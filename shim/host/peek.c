@@ -1,10 +1,8 @@
 #include "shim/host/peek.h"
 
 #include <errno.h>
-#include <link.h>
 #include <pthread.h>
 #include <signal.h>
-#include <sys/auxv.h>
 #include <sys/resource.h>
 #include <sys/uio.h>
 
@@ -15,18 +13,6 @@
 extern void *__libc_stack_end; // NOLINT(bugprone-reserved-identifier): glibc's name
 
 __thread struct peek_stack peek_stack;
-struct readable peek_program_data;
-
-void peek_start(void)
-{
-    const ElfW(Phdr) *headers = (const ElfW(Phdr) *)getauxval(AT_PHDR);
-    /* If there is a PT_PHDR, which tells where the executable was loaded, it is the first. */
-    for (size_t i = 0; headers && headers->p_type == PT_PHDR && i < getauxval(AT_PHNUM); i++) {
-        uintptr_t start = (uintptr_t)headers - headers->p_vaddr + headers[i].p_vaddr;
-        if (headers[i].p_type == PT_LOAD && headers[i].p_flags & PF_W)
-            peek_program_data = (struct readable){start, headers[i].p_memsz};
-    }
-}
 
 static void learn_stack(void)
 {

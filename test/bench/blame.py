@@ -22,6 +22,7 @@ def main(rounds: int) -> None:
             "untraced": ([], {}),
             "traced": ([], shim),
             "CLTRACE_BLAME=1": ([], {**shim, "CLTRACE_BLAME": "1"}),
+            "the same, passing a global": (["global"], {**shim, "CLTRACE_BLAME": "1"}),
             "untraced, a wait after each": (["wait"], {}),
         }
         costs: dict[str, list[int]] = {name: [] for name in ways}

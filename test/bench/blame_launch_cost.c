@@ -1,6 +1,7 @@
 /* Prints the nanoseconds that a launch costs, with the wait for the last one counted in. blame.py runs it. */
 #include <stdbool.h>
 #include <stdio.h>
+#include <string.h>
 #include <time.h>
 
 #include "test/programs/blame/device.h"
@@ -28,12 +29,14 @@ static double time_launches(unsigned count, bool waits)
     return (seconds() - start) / count;
 }
 
-/* KERNELS [wait] */
+/* KERNELS [wait|global] */
 int main(int count, char **words)
 {
     check("usage", count < 2);
+    bool waits = count > 2 && strcmp(words[2], "wait") == 0;
+    device_passes_global = count > 2 && strcmp(words[2], "global") == 0;
     device_start(words[1]);
-    time_launches(LAUNCHES / 10, count > 2);
-    printf("%.0f\n", time_launches(LAUNCHES, count > 2) * 1e9);
+    time_launches(LAUNCHES / 10, waits);
+    printf("%.0f\n", time_launches(LAUNCHES, waits) * 1e9);
     return 0;
 }

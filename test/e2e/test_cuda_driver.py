@@ -41,6 +41,12 @@ def test_null_arguments(driver):
     assert [name_and_status(call) for call in result.calls("--failed")] == failures
 
 
+def test_refused_launch_whose_argument_is_a_protected_global(driver):
+    result = driver.trace(scenario("protected", PTX), "cuLaunchKernel: 1\n")
+    [call] = result.calls("--failed")
+    assert (call["name"], call["arguments"]["cut"]) == ("cuLaunchKernel", "1")
+
+
 @pytest.mark.parametrize(
     ("loader", "kind", "call"),
     [

@@ -13,6 +13,8 @@ enum {
     HANG_SECONDS = 20,
 };
 
+bool device_passes_global;
+
 static const char *source;
 static CUcontext context;
 static CUmodule module;
@@ -52,7 +54,8 @@ void device_join_thread(void)
 /* A thread's own stream has two spellings, which must count as one stream. */
 void device_launch(unsigned stream, enum kernel kernel, int64_t byte_offset, uint32_t amount)
 {
-    void *arguments[] = {&buffers[stream], &byte_offset, &amount};
+    CUdeviceptr buffer = buffers[stream];
+    void *arguments[] = {device_passes_global ? &buffers[stream] : &buffer, &byte_offset, &amount};
     if (stream == THREAD_STREAM && amount % 2)
         MUST(cuLaunchKernelEx_ptsz, &(CUlaunchConfig){1, 1, 1, 1, 1, 1, .hStream = NULL}, kernels[kernel], arguments,
              NULL);

@@ -1,6 +1,7 @@
 /* What the scenarios ask of an API; each API has a file of its own. A call that fails ends its thread. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum kernel {
@@ -20,6 +21,9 @@ enum {
 #define OUT_OF_BOUNDS (-((int64_t)1 << 40))
 
 extern const char *const kernel_names[KERNEL_COUNT];
+
+/* Only for CUDA: whether a launch passes its buffer's address from a global, and not from the stack. */
+extern bool device_passes_global;
 
 /* `path` names the kernels' file. Each stream gets a buffer. */
 void device_start(const char *path);

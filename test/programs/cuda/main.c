@@ -25,6 +25,7 @@ static const struct {
     {"context-probe", "IMAGE", 1, probe_context},
     {"killed", "IMAGE", 1, die_between_calls},
     {"nulls", "IMAGE", 1, pass_nulls},
+    {"protected", "IMAGE", 1, pass_protected_global},
     {"cut-short", "module|library IMAGE", 2, load_cut_short},
     {"device", "", 0, describe_device},
     {"contract", "IMAGE", 1, show_contract},

@@ -53,6 +53,26 @@ void pass_nulls(char **words)
     launch_with_nulls(load_function(words[0], "scale"));
 }
 
+/* Launches with a global, and again once it cannot be read, with an empty grid for the driver to refuse. */
+void pass_protected_global(char **words)
+{
+    enum {
+        LARGEST_PAGE = 65536
+    };
+    static char room[2 * LARGEST_PAGE];
+    start_driver();
+    CUfunction scale = load_function(words[0], "scale");
+    CUdeviceptr *values = (CUdeviceptr *)(room + -(uintptr_t)room % LARGEST_PAGE);
+    *values = upload_values();
+    void *arguments[] = {values, &(float){2}, &(unsigned){1}};
+    for (int i = 0; i < 4; i++)
+        MUST(cuLaunchKernel, scale, 1, 1, 1, 1, 1, 1, 0, NULL, arguments, NULL);
+    if (mprotect(values, LARGEST_PAGE, PROT_NONE) != 0)
+        err(2, "mprotect");
+    TRY(cuLaunchKernel, scale, 0, 1, 1, 1, 1, 1, 0, NULL, arguments, NULL);
+    mprotect(values, LARGEST_PAGE, PROT_READ | PROT_WRITE);
+}
+
 /* The first half of an image, placed so that the byte after it cannot be read. */
 static const void *first_half_before_hole(struct bytes image)
 {

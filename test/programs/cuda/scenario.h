@@ -40,7 +40,7 @@ scenario launch_every_way, launch_on_host_memory, launch_on_shared_memory, launc
     die_between_calls;
 
 /* misuse.c */
-scenario pass_nulls, load_cut_short;
+scenario pass_nulls, pass_protected_global, load_cut_short;
 
 /* contract.c */
 scenario describe_device, show_contract;
